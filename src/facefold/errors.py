@@ -1,0 +1,37 @@
+"""The exception family. Every message names the cause, and the remedy where there is one."""
+
+
+class FacefoldError(Exception):
+    """Anything that a user can cause or mend."""
+
+
+class InputError(FacefoldError, ValueError):
+    """An argument, an array or a data file is not what the function takes."""
+
+
+class NotFoundError(InputError):
+    """No such person, face or photo in the library."""
+
+
+class DecisionError(FacefoldError):
+    """A decision contradicts an earlier one, or there is nothing for it to act on."""
+
+
+class PhotoError(FacefoldError):
+    """One photo or sidecar cannot be used. The message is the reason, without the path."""
+
+
+class ModelError(FacefoldError):
+    """A pack cannot be found, fetched, verified or run."""
+
+
+class HubError(ModelError):
+    """The model hub did not deliver a file."""
+
+
+class CatalogError(FacefoldError):
+    """The catalog or an export ledger is damaged, busy, out of space or too new."""
+
+
+class ExportError(FacefoldError):
+    """The output folder cannot be used."""

@@ -1,0 +1,79 @@
+"""Fixtures for what a bare machine lacks. They skip there, and fail in the project's own CI."""
+
+import importlib
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+def lacking(what):
+    if os.environ.get("FACEFOLD_TEST_EVERYTHING"):
+        pytest.fail(f"this run may not skip, and needs {what}")
+    pytest.skip(f"needs {what}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment(tmp_path_factory):
+    """No test reaches the user's library or the real hub."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FACEFOLD_LIBRARY", str(tmp_path_factory.mktemp("default-library")))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.delenv("FACEFOLD_MODEL", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not (SHARED / "data").is_dir():
+        lacking("the test photos in ../shared/data")
+    return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def models():
+    if not (SHARED / "models").is_dir():
+        lacking("the test models in ../shared/models")
+    return SHARED / "models"
+
+
+@pytest.fixture(scope="session")
+def pack_folder(models):
+    return models / "yunet-mobilefacenet"
+
+
+@pytest.fixture(scope="session")
+def exiftool():
+    return shutil.which("exiftool") or lacking("exiftool")
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return shutil.which("chromium") or lacking("chromium")
+
+
+@pytest.fixture(scope="session")
+def peer():
+    """Imports a module of the `peers` dependency group."""
+
+    def load(name):
+        try:
+            return importlib.import_module(name)
+        except ImportError:
+            return lacking(f"{name}, from the peers group")
+
+    return load
