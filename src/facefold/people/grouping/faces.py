@@ -1,0 +1,125 @@
+"""What goes into a grouping and what comes out. Nothing here loads more than NumPy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from facefold.errors import InputError
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+NOBODY = -1
+"""The person of a face that is in no group."""
+
+WEAK = 0.3
+"""A face of lower quality may join a group, but never starts one or links two."""
+
+
+@dataclass(frozen=True, slots=True)
+class FaceSet:
+    """A library's faces as arrays, one row per face."""
+
+    descriptors: Floats
+    """(n, d), unit length."""
+    quality: Floats
+    photo: Ints
+    """Equal for faces of one photo."""
+    key: Ints
+    """Orders the faces by what they are, so that the order of the rows does not matter."""
+    person: Ints
+    """The current id, or -1."""
+    pinned: Mask
+    """The user decided: the face never changes person."""
+    fresh: Mask
+    """No grouping has seen the face yet."""
+    centrality: Floats
+    rejections: Ints
+    """(m, 2): a row, and a person that it must stay out of."""
+    next_id: int
+    """The first id that no person has ever had."""
+
+    def __len__(self) -> int:
+        return len(self.descriptors)
+
+    @classmethod
+    def of(
+        cls,
+        descriptors: ArrayLike,
+        quality: ArrayLike | None = None,
+        photo: ArrayLike | None = None,
+    ) -> FaceSet:
+        """Faces that nobody has grouped yet: by default all good, and each in its own photo."""
+        vectors = np.asarray(descriptors, dtype=np.float32)
+        if vectors.ndim != 2:
+            raise InputError(f"descriptors must have shape (faces, numbers), not {vectors.shape}")
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        if not (usable := np.isfinite(lengths) & (lengths > 0)).all():
+            raise InputError(f"descriptor {np.argmin(usable)} is all zeros or is not finite")
+        count = len(vectors)
+        return cls(
+            descriptors=vectors / lengths[:, None],
+            quality=_column("quality", np.ones(count) if quality is None else quality, count, "f4"),
+            photo=_column("photo", np.arange(count) if photo is None else photo, count, "i8"),
+            key=_content_keys(vectors),
+            person=np.full(count, NOBODY),
+            pinned=np.zeros(count, dtype=bool),
+            fresh=np.ones(count, dtype=bool),
+            centrality=np.zeros(count, dtype=np.float32),
+            rejections=np.empty((0, 2), dtype=np.int64),
+            next_id=1,
+        )
+
+    def take(self, rows: Ints) -> FaceSet:
+        """The faces in these distinct rows, in that order, with their rejections."""
+        place = np.full(len(self), -1)
+        place[rows] = np.arange(len(rows))
+        rejections = np.column_stack([place[self.rejections[:, 0]], self.rejections[:, 1]])
+        columns = {
+            field.name: getattr(self, field.name)[rows]
+            for field in fields(self)
+            if field.name not in ("rejections", "next_id")
+        }
+        return FaceSet(
+            **columns, rejections=rejections[rejections[:, 0] >= 0], next_id=self.next_id
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Calibration:
+    """What a full grouping learnt about a library's distances."""
+
+    cutoff: float
+    """The cosine distance under which two faces of this library are taken for one person."""
+
+
+@dataclass(frozen=True, slots=True)
+class Grouping:
+    """Who each face is, in the rows of the `FaceSet` that was grouped."""
+
+    person: Ints
+    """-1 for a face in no group. A group needs a pinned face, or two photos."""
+    centrality: Floats
+    """PageRank within the person, scaled so that their best face has 1."""
+    calibration: Calibration
+    cluster_counts: tuple[int, ...]
+    """The number of labels after each sweep of Chinese Whispers."""
+
+
+def _column(name: str, values: ArrayLike, count: int, dtype: str) -> NDArray[Any]:
+    column = np.asarray(values, dtype=dtype)
+    if column.shape != (count,):
+        raise InputError(f"{name} needs one value for each of {count} faces, not {column.shape}")
+    return column
+
+
+def _content_keys(vectors: Floats) -> Ints:
+    """A hash of each row's bits. The arithmetic wraps around, and is exact on any machine."""
+    factors = np.random.default_rng(0).integers(1 << 62, size=vectors.shape[1]) * 2 + 1
+    keys: Ints = np.einsum("ij,j->i", np.ascontiguousarray(vectors).view(np.int32), factors)
+    return keys
