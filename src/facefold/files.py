@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 PARTIAL_PREFIX = ".facefold-partial-"
+LEDGER_NAME = ".facefold-export.sqlite3"
+"""The file that marks a folder as an export."""
 
 
 @contextmanager

@@ -1,0 +1,10 @@
+"""Photos as files: finding them, decoding them, and their face tags.
+
+Walking a tree imports neither NumPy nor Pillow, and each decoder loads on first use.
+"""
+
+from facefold.photos.picture import Picture, jpeg_bytes, open_photo
+from facefold.photos.reading import read_bytes
+from facefold.photos.tree import Other, PhotoFile, walk
+
+__all__ = ["Other", "PhotoFile", "Picture", "jpeg_bytes", "open_photo", "read_bytes", "walk"]

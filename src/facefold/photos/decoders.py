@@ -1,0 +1,177 @@
+"""One decoder per family of formats. A file's first bytes choose it, and no other is tried."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from importlib import import_module
+from io import BytesIO
+
+import numpy as np
+import simplejpeg
+from PIL import ExifTags, Image, ImageFile
+
+from facefold.errors import PhotoError
+from facefold.photos.colour import Pixels, corrected, to_rgb
+from facefold.photos.formats import format_of
+from facefold.photos.limits import MAX_PIXELS, MAX_SIDE
+from facefold.photos.orientation import TURNS
+
+_READERS = {
+    "JPEG": ("PIL.JpegImagePlugin", "JpegImageFile"),
+    "PNG": ("PIL.PngImagePlugin", "PngImageFile"),
+    "HEIF": ("pillow_heif", "HeifImageFile"),
+    "AVIF": ("PIL.AvifImagePlugin", "AvifImageFile"),
+    "WEBP": ("PIL.WebPImagePlugin", "WebPImageFile"),
+    "TIFF": ("PIL.TiffImagePlugin", "TiffImageFile"),
+    "GIF": ("PIL.GifImagePlugin", "GifImageFile"),
+    "BMP": ("PIL.BmpImagePlugin", "BmpImageFile"),
+    "PNM": ("PIL.PpmImagePlugin", "PpmImageFile"),
+}
+_DATE = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)(?:\D(\d\d)\D(\d\d)(?:\D(\d\d))?)?")
+
+# Pillow's own limit, which some of its readers apply inside, is below a 200-megapixel photo.
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+def decoder_for(data: bytes) -> "Decoder":
+    name = format_of(data)
+    if name is None:
+        raise PhotoError("not a photo in a format that facefold reads" if data else "empty file")
+    with decoding(name):
+        if name in ("RAW", "TIFF"):
+            from facefold.photos import raw
+
+            if name == "RAW" or raw.is_raw_tiff(data):
+                return raw.preview_decoder(data)
+        return (JpegDecoder if name == "JPEG" else Decoder)(data, name)
+
+
+@contextmanager
+def decoding(name: str) -> Iterator[None]:
+    """Turn whatever a library raises about a file into the reason for skipping that file."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except PhotoError:
+        raise
+    except MemoryError as error:
+        raise PhotoError("not enough memory to decode it") from error
+    except Image.DecompressionBombError as error:
+        raise PhotoError(f"over the limit of {MAX_PIXELS:,} pixels") from error
+    except Exception as error:
+        detail = " ".join(str(error).split())
+        raise PhotoError(f"damaged or incomplete {name} file ({detail})") from error
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+        raise PhotoError(
+            f"{width:,} x {height:,} pixels is over the limit of {MAX_PIXELS:,} in all"
+            f" and {MAX_SIDE:,} a side"
+        )
+
+
+class Decoder:
+    """Decodes at full size, through Pillow."""
+
+    def __init__(self, data: bytes, name: str) -> None:
+        self._data, self._name = data, name
+        image = self._open()
+        check_size(*image.size)
+        self._size = image.size
+        self._mode = image.mode
+        self._profile: bytes | None = image.info.get("icc_profile")
+        self.xmp: bytes | None = image.info.get("xmp")
+        self.orientation, self.taken = read_exif(image)
+        if name == "HEIF" and image.info.get("original_orientation") in TURNS:
+            self.orientation = image.info["original_orientation"]
+
+    @property
+    def upright_size(self) -> tuple[int, int]:
+        width, height = self._size
+        return (height, width) if TURNS[self._turn_left_to_do].swap else (width, height)
+
+    @property
+    def _turn_left_to_do(self) -> int:
+        """The readers of HEIF and TIFF turn the pixels themselves."""
+        return 1 if self._name in ("HEIF", "TIFF") else self.orientation
+
+    def reduction(self, scale: float) -> int:
+        """By how much the cheapest decode of at least `scale` divides each side."""
+        return 1
+
+    def decode(self, reduction: int) -> Pixels:
+        with decoding(self._name):
+            pixels = corrected(self._stored_pixels(reduction), self._profile)
+            return _upright(pixels, self._turn_left_to_do)
+
+    def _stored_pixels(self, reduction: int) -> Pixels:
+        image = self._open()
+        if reduction > 1:
+            image.draft(None, (image.width // reduction, image.height // reduction))
+        image.load()
+        return np.asarray(to_rgb(image))
+
+    def _open(self) -> ImageFile.ImageFile:
+        module, reader = _READERS[self._name]
+        image: ImageFile.ImageFile = getattr(import_module(module), reader)(BytesIO(self._data))
+        return image
+
+
+class JpegDecoder(Decoder):
+    """Decodes at 1/2, 1/4 or 1/8 of the size for less work, straight into an array."""
+
+    def reduction(self, scale: float) -> int:
+        return next((n for n in (8, 4, 2) if n * scale <= 1 and n * n < min(self._size)), 1)
+
+    def _stored_pixels(self, reduction: int) -> Pixels:
+        if self._mode != "CMYK":
+            width, height = (-(-side // reduction) for side in self._size)
+            # libjpeg-turbo stops at a harmless flaw, such as stray bytes, as it does at a cut.
+            # Pillow tells the two apart.
+            with suppress(ValueError):
+                least = {"min_width": width, "min_height": height} if reduction > 1 else {}
+                pixels: Pixels = simplejpeg.decode_jpeg(self._data, **least)
+                return pixels
+        return super()._stored_pixels(reduction)
+
+
+def read_exif(image: Image.Image) -> tuple[int, datetime | None]:
+    """The orientation and the time of the shot. Damaged metadata does not cost the photo."""
+    orientation, taken = 1, None
+    with suppress(Exception):
+        # The PNG reader's own method would decode all the pixels first.
+        exif = Image.Image.getexif(image)
+        if exif.get(ExifTags.Base.Orientation) in TURNS:
+            orientation = int(exif[ExifTags.Base.Orientation])
+        shot = exif.get_ifd(ExifTags.IFD.Exif)
+        taken = (
+            _date(shot.get(ExifTags.Base.DateTimeOriginal))
+            or _date(shot.get(ExifTags.Base.DateTimeDigitized))
+            or _date(exif.get(ExifTags.Base.DateTime))
+        )
+    return orientation, taken
+
+
+def _date(text: object) -> datetime | None:
+    if found := _DATE.search(str(text)):
+        year, month, day, hour, minute, second = map(int, found.groups("0"))
+        with suppress(ValueError):  # a camera whose clock was never set writes zeros
+            return datetime(year, month, day, hour, minute, second)
+    return None
+
+
+def _upright(pixels: Pixels, orientation: int) -> Pixels:
+    if orientation == 1:
+        return pixels
+    import cv2  # many times quicker at this than NumPy, which moves a byte at a time
+
+    swap, across, down = TURNS[orientation]
+    if swap:
+        pixels = np.asarray(cv2.transpose(pixels))
+    if across or down:
+        pixels = np.asarray(cv2.flip(pixels, -1 if across and down else int(across)))
+    return pixels

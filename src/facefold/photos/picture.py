@@ -1,0 +1,57 @@
+"""The one way from a file to upright 8-bit RGB pixels."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from facefold.photos.reading import read_bytes
+
+if TYPE_CHECKING:
+    from facefold.photos.colour import Pixels
+    from facefold.photos.decoders import Decoder
+
+
+class Picture:
+    """An opened photo. Only its header has been read until `pixels` is called."""
+
+    def __init__(self, decoder: Decoder) -> None:
+        self._decoder = decoder
+        self._decoded: dict[int, Pixels] = {}
+        self.width, self.height = decoder.upright_size
+        """Of the upright photo at full size."""
+        self.orientation = decoder.orientation
+        """How the stored pixels were turned to stand upright, from 1 to 8 as in EXIF."""
+        self.taken: datetime | None = decoder.taken
+        """By the camera's clock."""
+        self.xmp: bytes | None = decoder.xmp
+        """The embedded packet."""
+
+    def pixels(self, scale: float = 1.0) -> Pixels:
+        """The cheapest decode that is at least `scale` times the full size. It may be larger.
+
+        The array is shared between calls, so copy it before drawing on it.
+        """
+        wanted = self._decoder.reduction(scale)
+        at_hand = [reduction for reduction in self._decoded if reduction <= wanted]
+        if at_hand:
+            return self._decoded[max(at_hand)]
+        self._decoded[wanted] = self._decoder.decode(wanted)
+        return self._decoded[wanted]
+
+
+def open_photo(source: Path | bytes) -> Picture:
+    """Open a photo by its content, whatever its name. Raises `PhotoError` with the reason."""
+    from facefold.photos.decoders import decoder_for
+
+    return Picture(decoder_for(source if isinstance(source, bytes) else read_bytes(Path(source))))
+
+
+def jpeg_bytes(pixels: Pixels, *, quality: int = 85) -> bytes:
+    """RGB pixels as a JPEG file."""
+    import numpy as np
+    import simplejpeg
+
+    contiguous = np.ascontiguousarray(pixels)
+    return bytes(simplejpeg.encode_jpeg(contiguous, quality, colorsubsampling="420", fastdct=True))
