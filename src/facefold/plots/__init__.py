@@ -1,0 +1,19 @@
+"""Figures: arrays in, a Matplotlib `Figure` out. Nothing here opens a window."""
+
+from facefold.plots.charts import plot_convergence, plot_distances, plot_ranking
+from facefold.plots.pictures import plot_eigenfaces, plot_grid, plot_segments
+from facefold.plots.scatter import plot_ellipse, plot_graph, plot_map
+from facefold.plots.style import save_figure
+
+__all__ = [
+    "plot_convergence",
+    "plot_distances",
+    "plot_eigenfaces",
+    "plot_ellipse",
+    "plot_graph",
+    "plot_grid",
+    "plot_map",
+    "plot_ranking",
+    "plot_segments",
+    "save_figure",
+]

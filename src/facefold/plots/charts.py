@@ -1,0 +1,72 @@
+"""Charts with a value axis: distances, convergence and rankings."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from numpy.typing import ArrayLike
+
+from facefold.errors import InputError
+from facefold.plots.style import INK, new_axes, short, styled
+
+
+@styled()
+def plot_distances(
+    distances: Mapping[str, ArrayLike], cutoff: float | None = None, *, title: str = ""
+) -> Figure:
+    """A histogram for each named set of distances, with a line at `cutoff`.
+
+    Each is drawn as shares of its own set, because pairs of strangers far outnumber the rest.
+    """
+    sets = {name: np.ravel(values) for name, values in distances.items() if np.size(values)}
+    if not sets:
+        raise InputError("there are no distances to draw")
+    largest = max(cutoff or 0.0, *(float(values.max()) for values in sets.values()))
+    bins = np.linspace(0, 1.02 * largest or 1.0, 81)
+    figure, axes = new_axes()
+    for name, values in sets.items():
+        shares = 100 * np.histogram(values.clip(min=0), bins)[0] / len(values)
+        axes.stairs(shares, bins, fill=True, alpha=0.65, label=f"{name} ({len(values):,})")
+    if cutoff is not None:
+        axes.axvline(cutoff, color=INK, linestyle="--", linewidth=1.2, label=f"cutoff {cutoff:.3g}")
+    axes.set(title=title, xlabel="cosine distance", ylabel="% of pairs", xlim=(0, bins[-1]))
+    figure.legend(loc="outside lower center", ncols=3, fontsize="small")
+    return figure
+
+
+@styled()
+def plot_convergence(counts: ArrayLike, *, unit: str = "sweep") -> Figure:
+    """The number of labels in a run of Whispers; `counts[0]` is drawn at 0 on the `unit` axis."""
+    counts = np.asarray(counts)
+    if not counts.size:
+        raise InputError("there are no label counts to draw")
+    figure, axes = new_axes()
+    axes.plot(counts, marker="o" if len(counts) <= 50 else None)
+    axes.set(title=f"From {counts[0]:,} labels to {counts[-1]:,}", xlabel=unit, ylabel="labels")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if counts.max() > 30 * counts.min() > 0:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_minor_formatter(NullFormatter())
+    else:
+        axes.set_ylim(bottom=0)
+        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+    axes.grid(axis="y", alpha=0.3)
+    return figure
+
+
+@styled()
+def plot_ranking(scores: ArrayLike, names: Sequence[object], *, top: int = 20) -> Figure:
+    """A bar for each of the `top` highest scores."""
+    scores = np.asarray(scores)
+    best = np.argsort(-scores, kind="stable")[:top]
+    figure, axes = new_axes(height=1.2 + 0.24 * len(best))
+    bars = axes.barh(range(len(best)), scores[best])
+    axes.bar_label(bars, fmt="{:.3g}", padding=3, fontsize="small")
+    axes.set_yticks(range(len(best)), [short(names[node]) for node in best])
+    axes.set(title=f"The top {len(best)} of {len(scores):,} nodes", xlabel="PageRank")
+    axes.margins(x=0.12, y=0.02)
+    axes.invert_yaxis()
+    return figure

@@ -1,0 +1,82 @@
+"""What all figures share: their look, a colour and a marker per group, and saving."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from facefold.errors import InputError
+from facefold.files import replacing
+
+INK = "#22272e"
+FAINT = "#aab1ba"
+FORMATS = ("png", "jpg", "jpeg", "webp", "svg", "pdf")
+
+# Eleven colours against eight markers: the counts share no factor, so 88 groups pass before a
+# pair repeats, and groups next to each other in size differ in both.
+COLOURS = (
+    *("#2f6fba", "#ee7f1d", "#2e9e4f", "#d6333f", "#8a5cc2", "#1cb5c9"),
+    *("#8b5a3c", "#ea7cc0", "#a9b019", "#14305e", "#f2c230"),
+)
+MARKERS = "os^Dv*PX"
+
+_WIDER_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "Arial Unicode MS")
+_LONGEST_NAME = 28
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """The look of every figure. Text is never taken for TeX, since much of it is users' names."""
+    installed = set(font_manager.fontManager.get_font_names())
+    settings: dict[Any, Any] = {
+        "text.parse_math": False,
+        "text.usetex": False,
+        "text.color": INK,
+        "font.family": ["DejaVu Sans", *(font for font in _WIDER_FONTS if font in installed)],
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlelocation": "left",
+        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+        "legend.frameon": False,
+    }
+    with matplotlib.rc_context(settings):
+        yield
+
+
+def new_axes(width: float = 7.0, height: float = 4.0) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    return figure, figure.add_subplot()
+
+
+def short(name: object) -> str:
+    """`name` as one printable line that fits beside a mark."""
+    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
+    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"
+
+
+def groups_by_size(labels: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The labels that are not negative, the commonest first."""
+    groups, sizes = np.unique(labels[labels >= 0], return_counts=True)
+    return groups[np.argsort(-sizes, kind="stable")]
+
+
+def save_figure(figure: Figure, path: Path | str, *, dpi: int = 130) -> None:
+    """Write `figure` whole or not at all, in the format that the file's ending names."""
+    path = Path(path)
+    ending = path.suffix.lower().removeprefix(".")
+    if ending not in FORMATS:
+        raise InputError(f"{path}: a picture's name must end in one of .{', .'.join(FORMATS)}")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    with replacing(path) as partial, warnings.catch_warnings():
+        # A letter that no installed font has is drawn as a box, which says as much.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(partial, format=ending, dpi=dpi)
