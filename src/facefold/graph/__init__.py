@@ -1,0 +1,58 @@
+"""Graph methods on any data: arrays in, arrays out.
+
+A graph is a SciPy sparse array, a dense array or a NetworkX graph (weights from the attribute
+`weight`, else 1; results in the order of `graph.nodes`). Inputs are never altered, and the same
+input and seed give the same result on any number of threads (set with `NUMBA_NUM_THREADS`).
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from facefold.graph._felzenszwalb import felzenszwalb as felzenszwalb
+    from facefold.graph._felzenszwalb import spanning_forest as spanning_forest
+    from facefold.graph._image import segment_image as segment_image
+    from facefold.graph._neighbors import Metric as Metric
+    from facefold.graph._neighbors import nearest as nearest
+    from facefold.graph._neighbors import neighbor_graph as neighbor_graph
+    from facefold.graph._neighbors import radius_graph as radius_graph
+    from facefold.graph._pagerank import PageRankResult as PageRankResult
+    from facefold.graph._pagerank import Solver as Solver
+    from facefold.graph._pagerank import pagerank as pagerank
+    from facefold.graph._strings import string_graph as string_graph
+    from facefold.graph._weighting import Weighting as Weighting
+    from facefold.graph._weighting import affinities as affinities
+    from facefold.graph._whispers import WhispersResult as WhispersResult
+    from facefold.graph._whispers import whispers as whispers
+    from facefold.graph._whispers import whispers_steps as whispers_steps
+
+_HOMES = {
+    "Metric": "_neighbors",
+    "PageRankResult": "_pagerank",
+    "Solver": "_pagerank",
+    "Weighting": "_weighting",
+    "WhispersResult": "_whispers",
+    "affinities": "_weighting",
+    "felzenszwalb": "_felzenszwalb",
+    "nearest": "_neighbors",
+    "neighbor_graph": "_neighbors",
+    "pagerank": "_pagerank",
+    "radius_graph": "_neighbors",
+    "segment_image": "_image",
+    "spanning_forest": "_felzenszwalb",
+    "string_graph": "_strings",
+    "whispers": "_whispers",
+    "whispers_steps": "_whispers",
+}
+
+if not TYPE_CHECKING:  # Type checkers go by the imports above, and so catch a misspelt name.
+    __all__ = list(_HOMES)
+
+    def __getattr__(name):
+        # Lazy, so that one method does not pay for the libraries of the others.
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return __all__

@@ -1,0 +1,76 @@
+"""How kernels are compiled and spread over threads.
+
+Kernels release the GIL and run on ordinary Python threads. Numba's own `parallel=True` takes
+several times as long to compile, and its default thread pool aborts the process when two Python
+threads enter it at once.
+"""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Kernels allocate nothing, so they need no reference counts (`_nrt`), which cost more to compile
+# and to run than some of the loops themselves.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compiles `function` on its first call, and keeps the machine code on disk."""
+    try:
+        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        return cast(F, numba.njit(**_OPTIONS)(function))
+
+
+def helper(function: F) -> F:
+    """Compiles a function that only kernels call, into each of them."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def frozen(array: Array, dtype: Any = None) -> Array:
+    """A contiguous read-only view: no kernel can alter it, and one compiled version serves all."""
+    view: Array = np.require(array, dtype, ["C", "A", "E"]).view()
+    view.flags.writeable = False
+    return view
+
+
+def thread_count() -> int:
+    """The usable cores, or `NUMBA_NUM_THREADS`."""
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+def spans(size: int, parts: int) -> list[tuple[int, int]]:
+    """`range(size)` as `parts` nearly equal (start, stop) pairs."""
+    return list(pairwise(size * part // parts for part in range(parts + 1)))
+
+
+class Threads:
+    """The threads of one call. A job too small to repay starting them runs on the caller's."""
+
+    def __init__(self, *, worthwhile: bool) -> None:
+        self.count = thread_count() if worthwhile else 1
+        self._pool = ThreadPoolExecutor(self.count) if self.count > 1 else None
+
+    def __enter__(self) -> "Threads":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def map(self, work: Callable[[T], R], jobs: Iterable[T]) -> list[R]:
+        return list(self._pool.map(work, jobs) if self._pool else map(work, jobs))
+
+    def over(self, parts: Iterable[tuple[int, int]], work: Callable[..., R], *args: Any) -> list[R]:
+        """Calls `work(start, stop, *args)` for each part."""
+        return self.map(lambda part: work(*part, *args), parts)
