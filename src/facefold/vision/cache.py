@@ -1,0 +1,58 @@
+"""The folder where downloaded and converted networks are kept."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from facefold.errors import ModelError
+from facefold.files import PARTIAL_PREFIX
+from facefold.records import Notify
+
+_PATIENCE_SECONDS = 2
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("FACEFOLD_CACHE")
+    if chosen:
+        return Path(chosen).expanduser().absolute()
+    return platformdirs.user_cache_path("facefold", appauthor=False) / "models"
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_intact(path: Path, expected: str) -> bool:
+    try:
+        return path.is_file() and checksum(path) == expected
+    except OSError:
+        return False
+
+
+@contextmanager
+def filling(folder: Path, notify: Notify) -> Iterator[None]:
+    """Be the one process that writes into this folder of the cache."""
+    from filelock import FileLock, Timeout
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / "lock")
+        try:
+            held = lock.acquire(timeout=_PATIENCE_SECONDS)
+        except Timeout:
+            notify(f"Waiting for another facefold command, which is filling {folder}")
+            held = lock.acquire()
+        with held:
+            for left_by_a_kill in folder.glob(PARTIAL_PREFIX + "*"):
+                left_by_a_kill.unlink()
+            yield
+    except OSError as error:
+        raise ModelError(
+            f"cannot write the model cache {folder}: {error.strerror or error}. "
+            "Make room or delete that folder, or set FACEFOLD_CACHE to another one"
+        ) from error

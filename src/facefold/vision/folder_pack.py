@@ -1,0 +1,44 @@
+"""A pack in a folder of the user's."""
+
+from pathlib import Path
+
+from facefold.errors import ModelError
+from facefold.vision import pack_toml
+from facefold.vision.cache import checksum
+from facefold.vision.pack_toml import Description
+from facefold.vision.recipe import Pack, fingerprint
+
+PACK_TOML = "pack.toml"
+
+
+def get(folder: Path) -> Pack:
+    try:
+        described = _describe(folder)
+        files = [folder / name for name in (*described.detector_files, described.embedder_file)]
+        for file in files:
+            if not file.is_file():
+                raise ModelError(f"{folder / PACK_TOML} names {file}, and there is no such file")
+        checksums = [checksum(file) for file in files]
+    except OSError as error:
+        raise ModelError(f"cannot read {error.filename or folder}: {error.strerror}") from error
+    return Pack(
+        str(folder),
+        fingerprint(checksums, described.preprocessing),
+        described.match_distance,
+        described.detector_kind,
+        tuple(files[:-1]),
+        files[-1],
+        described.preprocessing,
+    )
+
+
+def _describe(folder: Path) -> Description:
+    path = folder / PACK_TOML
+    if not path.is_file():
+        raise ModelError(f"{folder} has no {PACK_TOML}")
+    with path.open("rb") as file:
+        data = file.read(pack_toml.MAX_BYTES + 1)
+    try:
+        return pack_toml.parse(data)
+    except ModelError as error:
+        raise ModelError(f"cannot use {path}: {error}") from error
