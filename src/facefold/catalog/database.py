@@ -1,0 +1,193 @@
+"""A versioned SQLite file: connections, transactions, migrations and readable errors."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from facefold.errors import CatalogError, NotFoundError
+from facefold.files import replacing
+
+Values = Sequence[object] | Mapping[str, object]
+Row = tuple[Any, ...]
+
+BUSY_SECONDS = 60
+
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""Membership in a list of any length, which is bound with `listed`."""
+
+
+def listed(values: Iterable[object]) -> str:
+    return json.dumps(list(values))
+
+
+class Database:
+    """One file, usable from any thread.
+
+    `migrations[n]` holds the statements that take version n to n + 1, so the first creates the
+    schema. `remedy` ends the message about a damaged file.
+    """
+
+    def __init__(
+        self, path: Path, migrations: Sequence[Sequence[str]], *, remedy: str, wal: bool = True
+    ) -> None:
+        self.path = path
+        self._remedy = remedy
+        self._connections: dict[int, sqlite3.Connection] = {}
+        try:
+            self._migrate(migrations, wal)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        while self._connections:
+            self._connections.popitem()[1].close()
+
+    def rows(self, sql: str, values: Values = ()) -> list[Row]:
+        with self._explained():
+            return self._connection().execute(sql, values).fetchall()
+
+    def row(self, sql: str, values: Values = ()) -> Row | None:
+        return next(iter(self.rows(sql, values)), None)
+
+    def column(self, sql: str, values: Values = ()) -> list[Any]:
+        return [row[0] for row in self.rows(sql, values)]
+
+    def value(self, sql: str, values: Values = ()) -> Any:
+        row = self.row(sql, values)
+        return row[0] if row else None
+
+    def chunks(self, sql: str, values: Values = (), size: int = 2048) -> Iterator[list[Row]]:
+        with self._explained(), closing(self._connection().execute(sql, values)) as cursor:
+            while chunk := cursor.fetchmany(size):
+                yield chunk
+
+    def run(self, sql: str, values: Values = ()) -> int:
+        """The number of rows changed."""
+        with self._explained():
+            return self._connection().execute(sql, values).rowcount
+
+    def run_many(self, sql: str, values: Iterable[Values]) -> None:
+        with self._explained():
+            self._connection().executemany(sql, values)  # type: ignore[arg-type]
+
+    def writing(self) -> AbstractContextManager[None]:
+        """All of the block's changes, or none. An inner block is part of the outer one."""
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def reading(self) -> AbstractContextManager[None]:
+        """The block's queries see one state, whatever others write meanwhile."""
+        return self._transaction("BEGIN")
+
+    def backups(self) -> list[Path]:
+        return sorted(self.path.parent.glob(f"{self.path.name}.v*.backup"))
+
+    def scrub(self) -> None:
+        """Leave no trace of deleted rows in the file, its log or its backups."""
+        for backup in self.backups():
+            backup.unlink()
+        self.rows("VACUUM")
+        if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            raise CatalogError(
+                f"another program is reading {self.path}; what was erased stays in its log file "
+                "until that program ends"
+            )
+
+    def _connection(self) -> sqlite3.Connection:
+        thread = threading.get_ident()
+        if thread not in self._connections:
+            connection = sqlite3.connect(
+                self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            self._connections[thread] = connection
+            for pragma in ("foreign_keys = ON", "synchronous = FULL", "cache_size = -32000"):
+                connection.execute(f"PRAGMA {pragma}")
+            # Otherwise a re-embedded descriptor would linger in a free page.
+            connection.execute("PRAGMA secure_delete = ON")
+        return self._connections[thread]
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        with self._explained():
+            connection = self._connection()
+            if connection.in_transaction:
+                yield
+                return
+            try:
+                connection.execute(begin)
+                yield
+                connection.commit()
+            except BaseException:
+                connection.rollback()
+                raise
+
+    def _migrate(self, migrations: Sequence[Sequence[str]], wal: bool) -> None:
+        version = self.value("PRAGMA user_version")
+        if version > len(migrations):
+            raise CatalogError(
+                f"{self.path} was written by a newer facefold (format {version}; this one reads "
+                f"up to {len(migrations)}). It is untouched: upgrade facefold to open it"
+            )
+        if version == len(migrations):
+            return
+        # Changing the journal mode does not wait for other writers, so openers take turns.
+        from filelock import FileLock
+
+        with FileLock(self.path.with_name(f"{self.path.name}.lock"), mode=0o600):
+            self._upgrade(migrations, wal)
+
+    def _upgrade(self, migrations: Sequence[Sequence[str]], wal: bool) -> None:
+        version = self.value("PRAGMA user_version")
+        if version >= len(migrations):
+            return
+        if version:
+            self._back_up(version)
+        elif self.value("SELECT count(*) FROM sqlite_master"):
+            raise CatalogError(f"{self.path} is some other program's database")
+        elif wal:
+            self.rows("PRAGMA page_size = 16384")
+            self.rows("PRAGMA journal_mode = WAL")
+        with self.writing():
+            for migration in migrations[version:]:
+                for statement in migration:
+                    self.run(statement)
+            self.run(f"PRAGMA user_version = {len(migrations)}")
+
+    def _back_up(self, version: int) -> None:
+        backup = self.path.with_name(f"{self.path.name}.v{version}.backup")
+        with self._explained(), replacing(backup) as partial:
+            partial.touch(0o600)
+            with closing(sqlite3.connect(partial)) as copy:
+                self._connection().backup(copy)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OverflowError as error:
+            raise NotFoundError("that number is too large to be an id") from error
+        except sqlite3.DatabaseError as error:
+            message = self._explain(error)
+            if message is None:
+                raise
+            raise CatalogError(message) from error
+
+    def _explain(self, error: sqlite3.DatabaseError) -> str | None:
+        """None for an error that only a bug of ours can cause."""
+        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                return f"{self.path} is damaged ({error}). {self._remedy}"
+            case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+                return f"another command is writing to {self.path}; try again when it has ended"
+            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                return (
+                    f"cannot write {self.path}: the disk is full or failing ({error}). What was "
+                    "saved is safe; free some space and run the command again"
+                )
+            case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_PERM:
+                return f"cannot use {self.path} ({error}); check its permissions and free space"
+        return None
