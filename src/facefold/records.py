@@ -100,3 +100,153 @@ class Appearance:
     """Id and name of each listed person in it."""
     seen_once: bool
     """Whether it has a face that is in no group and is not ignored."""
+
+
+PeopleFilter = Literal["all", "named", "unnamed", "hidden"]
+FaceFilter = Literal["all", "ungrouped", "suggested", "ignored"]
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    id: int
+    name: str | None
+    faces: int
+    photos: int
+    rank: float
+    """PageRank over who appears with whom."""
+    cover: int | None
+    """The id of the face that stands for this person."""
+    hidden: bool
+    suggested: int
+    """How many of a named person's faces wait to be confirmed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Face:
+    id: int
+    photo: int
+    path: Path | None
+    """None only for a descriptor that was added without a file."""
+    box: Box
+    person: int | None
+    name: str | None
+    confirmed: bool
+    """The user decided that this face is this person, so no grouping moves it."""
+    suggested: bool
+    """Grouping gave it the name, and the user has not confirmed it."""
+    ignored: bool
+    score: float
+    quality: float
+
+
+@dataclass(frozen=True, slots=True)
+class Photo:
+    id: int
+    hash: str
+    path: Path | None
+    online: bool
+    width: int
+    height: int
+    taken: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """One step of undo."""
+
+    id: int
+    what: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """Is `other`, or `other_face` where that is in no group, the same as `person`?"""
+
+    person: Person
+    face: int
+    other: Person | None
+    other_face: int
+    distance: float
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """A face in a photo outside the library. A stranger has no person and no name."""
+
+    path: Path
+    box: Box
+    person: int | None
+    name: str | None
+    distance: float | None
+    """To the nearest known person, if there is any."""
+
+
+@dataclass(frozen=True, slots=True)
+class Recognition:
+    matches: tuple[Match, ...]
+    faceless: tuple[Path, ...]
+    skipped: tuple[Skipped, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Enrolment:
+    person: Person
+    used: int
+    skipped: tuple[Skipped, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class PackInUse:
+    name: str
+    fingerprint: str
+    match_distance: float
+
+
+@dataclass(frozen=True, slots=True)
+class ScanReport:
+    """Each file met is counted once: analysed, known, unchanged, skipped or one of the others."""
+
+    analysed: int
+    known: int
+    """Files whose content the library already had: moved photos, copies, changed sidecars."""
+    unchanged: int
+    skipped: tuple[Skipped, ...]
+    others: dict[str, int]
+    """Videos, sidecars and so on, by kind."""
+    faces: int
+    """In the analysed photos."""
+    tagged: int
+    """Faces that took a name from their tags."""
+    offline: int
+    deleted: int
+
+
+@dataclass(frozen=True, slots=True)
+class GroupReport:
+    """How the last full grouping went."""
+
+    settings: GroupSettings
+    cutoff: float
+    faces: int
+    cluster_counts: tuple[int, ...]
+    """The number of labels after each sweep of Chinese Whispers."""
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    library: Path
+    pack: PackInUse | None
+    cutoff: float | None
+    photos: int
+    files: int
+    offline: int
+    faces: int
+    waiting: int
+    """Faces that `group` has not placed yet."""
+    people: int
+    named: int
+    seen_once: int
+    outdated: int
+    """Files that another pack described, and that the next scan of them describes again."""
+    skipped: tuple[Skipped, ...]

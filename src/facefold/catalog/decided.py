@@ -1,0 +1,110 @@
+"""Reading what the user has decided."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from facefold.catalog.database import AMONG, Database, listed
+from facefold.records import Box
+
+CONFIRMED = "(faces.pinned OR EXISTS (SELECT 1 FROM claims WHERE claims.person = faces.person))"
+
+
+class Identity(NamedTuple):
+    person: int
+    name: str | None = None
+    folded: str | None = None
+    hidden: bool = False
+    cover: int | None = None
+
+
+class FaceState(NamedTuple):
+    id: int
+    person: int | None
+    centrality: float
+    confirmed: bool
+    """With no person, this means ignored."""
+    claim: int | None
+
+
+class Anchor(NamedTuple):
+    """A face in terms that hold in any library."""
+
+    photo: str
+    photo_width: int
+    photo_height: int
+    box: Box
+    origin: str
+
+
+def identity(db: Database, person: int) -> Identity | None:
+    row = db.row("SELECT * FROM identities WHERE person = ?", [person])
+    return Identity._make(row) if row else None
+
+
+def identities(db: Database) -> list[Identity]:
+    return [Identity._make(row) for row in db.rows("SELECT * FROM identities ORDER BY person")]
+
+
+def namesakes(db: Database, folded: str) -> list[Identity]:
+    rows = db.rows("SELECT * FROM identities WHERE folded = ? ORDER BY person", [folded])
+    return [Identity._make(row) for row in rows]
+
+
+def exists(db: Database, person: int) -> bool:
+    sql = """SELECT EXISTS (SELECT 1 FROM faces WHERE person = :person)
+        OR EXISTS (SELECT 1 FROM identities WHERE person = :person AND name IS NOT NULL)"""
+    return bool(db.value(sql, {"person": person}))
+
+
+def size(db: Database, person: int) -> int:
+    return int(db.value("SELECT faces FROM persons WHERE id = ?", [person]))
+
+
+def is_anchored(db: Database, person: int) -> bool:
+    """Whether any face is pinned to the person, who then outlasts every regrouping."""
+    sql = """SELECT EXISTS (SELECT 1 FROM claims WHERE person = :person)
+        OR EXISTS (SELECT 1 FROM faces WHERE person = :person AND pinned = 1)"""
+    return bool(db.value(sql, {"person": person}))
+
+
+_STATES = f"""SELECT id, faces.person, centrality, {CONFIRMED}, claim
+    FROM faces LEFT JOIN pins ON face = id"""
+
+
+def states(db: Database, faces: Iterable[int]) -> list[FaceState]:
+    sql = f"{_STATES} WHERE id {AMONG} AND origin != 'forgotten'"
+    return [FaceState._make(row) for row in db.rows(sql, [listed(faces)])]
+
+
+def members(db: Database, person: int) -> list[FaceState]:
+    return [FaceState._make(row) for row in db.rows(f"{_STATES} WHERE faces.person = ?", [person])]
+
+
+def rejected_from(db: Database, person: int) -> list[int]:
+    return db.column("SELECT face FROM rejections WHERE person = ?", [person])
+
+
+def is_rejected(db: Database, face: int, person: int) -> bool:
+    return bool(db.value("SELECT 1 FROM rejections WHERE face = ? AND person = ?", [face, person]))
+
+
+def apart_from(db: Database, person: int) -> list[int]:
+    return db.column("SELECT other FROM apart WHERE person = ?", [person])
+
+
+def rejections(db: Database) -> list[tuple[int, int]]:
+    return db.rows("SELECT face, person FROM rejections ORDER BY face, person")
+
+
+def confirmations(db: Database) -> list[tuple[int, int | None]]:
+    """Each confirmed face with its person, which is None for an ignored face."""
+    return db.rows(f"SELECT id, person FROM faces WHERE {CONFIRMED} ORDER BY id")
+
+
+def anchors(db: Database, faces: Iterable[int]) -> dict[int, Anchor]:
+    rows = db.rows(
+        f"""SELECT faces.id, hash, photos.width, photos.height, x, y, faces.width, faces.height,
+            origin FROM faces JOIN photos ON photos.id = photo WHERE faces.id {AMONG}""",
+        [listed(faces)],
+    )
+    return {row[0]: Anchor(row[1], row[2], row[3], Box._make(row[4:8]), row[8]) for row in rows}

@@ -1,0 +1,229 @@
+"""The questions that users ask. Each costs what its answer does, whatever the library's size."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from facefold.catalog.database import AMONG, Database, Row, listed
+from facefold.catalog.decided import CONFIRMED
+from facefold.catalog.paths import UNDER, as_path, bounds
+from facefold.records import Appearance, Box, Face, FaceFilter, PeopleFilter, Person, Photo, Region
+
+_PAGE = "LIMIT coalesce(?, -1) OFFSET ?"
+_BEST_PATH = "(SELECT path FROM files WHERE photo = photos.id ORDER BY online DESC, path LIMIT 1)"
+_IGNORED = "((faces.person IS NULL AND pinned) OR hidden IS 1)"
+
+_PERSON = """SELECT persons.id, name, persons.faces, persons.photos, rank,
+    coalesce(
+        (SELECT faces.id FROM faces JOIN photos ON photos.id = photo
+         WHERE faces.id = cover AND faces.person = persons.id AND present),
+        (SELECT faces.id FROM faces CROSS JOIN photos ON photos.id = photo
+         WHERE faces.person = persons.id AND present
+         ORDER BY pinned DESC, centrality DESC, faces.id DESC LIMIT 1)),
+    hidden IS 1,
+    CASE WHEN name IS NULL OR persons.id IN (SELECT person FROM claims) THEN 0 ELSE
+        (SELECT count(*) FROM faces CROSS JOIN photos ON photos.id = photo
+         WHERE faces.person = persons.id AND pinned = 0 AND present) END"""
+_EVERYONE = "persons LEFT JOIN identities ON identities.person = persons.id"
+# Few people are named or hidden, so those lists start from the identities.
+_IDENTIFIED = "identities CROSS JOIN persons ON identities.person = persons.id"
+_PEOPLE: dict[PeopleFilter, tuple[str, str]] = {
+    "all": (_EVERYONE, "hidden IS NOT 1"),
+    "unnamed": (_EVERYONE, "hidden IS NOT 1 AND name IS NULL"),
+    "named": (_IDENTIFIED, "NOT hidden AND name IS NOT NULL"),
+    "hidden": (_IDENTIFIED, "hidden"),
+}
+_BY_RANK = "ORDER BY rank DESC, persons.photos DESC, persons.id"
+
+_FACES: dict[FaceFilter, str] = {
+    "all": f"NOT {_IGNORED}",
+    "ungrouped": "faces.person IS NULL AND pinned = 0",
+    "ignored": "faces.person IS NULL AND pinned = 1",
+    "suggested": f"name IS NOT NULL AND NOT hidden AND NOT {CONFIRMED}",
+}
+
+
+def people(
+    db: Database, which: PeopleFilter, folded: str | None, limit: int | None, offset: int
+) -> list[Person]:
+    source, condition = _PEOPLE[which]
+    values: list[object] = []
+    if folded:
+        source, condition, values = _IDENTIFIED, f"{condition} AND instr(folded, ?)", [folded]
+    ids = db.column(
+        f"SELECT persons.id FROM {source} WHERE faces > 0 AND {condition} {_BY_RANK} {_PAGE}",
+        [*values, limit, offset],
+    )
+    return persons(db, ids)
+
+
+def persons(db: Database, ids: Sequence[int]) -> list[Person]:
+    """In the order of `ids`."""
+    rows = db.rows(f"{_PERSON} FROM {_EVERYONE} WHERE persons.id {AMONG}", [listed(ids)])
+    found = {row[0]: Person(*row[:6], hidden=bool(row[6]), suggested=row[7]) for row in rows}
+    return [found[person] for person in ids]
+
+
+def companions(db: Database, person: int, limit: int) -> list[tuple[Person, int]]:
+    rows = db.rows(
+        """SELECT other, photos FROM companions LEFT JOIN identities ON identities.person = other
+        WHERE companions.person = ? AND hidden IS NOT 1 ORDER BY photos DESC, other LIMIT ?""",
+        [person, limit],
+    )
+    others = persons(db, [other for other, _ in rows])
+    return [(other, shared) for other, (_, shared) in zip(others, rows, strict=True)]
+
+
+def faces(
+    db: Database,
+    *,
+    person: int | None = None,
+    photo: int | None = None,
+    ids: Iterable[int] | None = None,
+    which: FaceFilter = "all",
+    doubtful_first: bool = False,
+    every_path: bool = False,
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[Face]:
+    """Ignored faces are left out, unless they, their person or their photo are asked for."""
+    chosen = {"faces.person = ?": person, "faces.photo = ?": photo}
+    chosen_values: dict[str, object] = {k: v for k, v in chosen.items() if v is not None}
+    if ids is not None:
+        chosen_values[f"faces.id {AMONG}"] = listed(ids)
+    conditions = ["present", "origin != 'forgotten'", *chosen_values]
+    if which != "all" or not chosen_values:
+        conditions.append(_FACES[which])
+    order = "faces.id"
+    if person is not None or which in ("ungrouped", "ignored"):
+        way = "ASC" if doubtful_first else "DESC"
+        order = f"pinned {way}, centrality {way}, faces.id {way}"
+    files = "files.photo = photos.id" if every_path else f"path = {_BEST_PATH}"
+    rows = db.rows(
+        f"""SELECT faces.id, faces.photo, path, x, y, faces.width, faces.height, faces.person, name,
+            {CONFIRMED}, {_IGNORED}, score, quality
+        FROM faces CROSS JOIN photos ON photos.id = faces.photo LEFT JOIN files ON {files}
+        LEFT JOIN identities ON identities.person = faces.person
+        WHERE {" AND ".join(conditions)} ORDER BY {order} {_PAGE}""",
+        [*chosen_values.values(), limit, offset],
+    )
+    return [_face(*row) for row in rows]
+
+
+def _face(face: int, photo: int, path: bytes | None, *rest: Any) -> Face:
+    person, name, confirmed, ignored, score, quality = rest[4:]
+    return Face(
+        id=face,
+        photo=photo,
+        path=as_path(path) if path else None,
+        box=Box._make(rest[:4]),
+        person=person,
+        name=name,
+        confirmed=bool(confirmed) and person is not None,
+        suggested=name is not None and not confirmed,
+        ignored=bool(ignored),
+        score=score,
+        quality=quality,
+    )
+
+
+_PHOTO = f"""SELECT photos.id, hash, path, online, width, height, taken
+    FROM photos LEFT JOIN files ON path = {_BEST_PATH} WHERE present"""
+# A photo that does not say when it was taken is dated by its file.
+_DAY = "coalesce(date(taken), date(mtime_ns / 1000000000, 'unixepoch', 'localtime'))"
+
+
+def photo(db: Database, photo: int) -> Photo | None:
+    row = db.row(f"{_PHOTO} AND photos.id = ?", [photo])
+    return _photo(row) if row else None
+
+
+def find(
+    db: Database,
+    together: Sequence[int],
+    without: Sequence[int],
+    since: date | None,
+    until: date | None,
+) -> list[Photo]:
+    """The search walks the photos of `together[0]`, so put the rarest person first."""
+    shows = "EXISTS (SELECT 1 FROM faces WHERE photo = photos.id AND person = ?)"
+    conditions = [
+        "photos.id IN (SELECT photo FROM faces WHERE person = ?)",
+        *[shows] * (len(together) - 1),
+        *[f"NOT {shows}"] * len(without),
+        f"coalesce({_DAY} >= ?, ?) AND coalesce({_DAY} <= ?, ?)",
+    ]
+    days = [value for day in (since, until) for value in (day and day.isoformat(), day is None)]
+    rows = db.rows(
+        f"{_PHOTO} AND {' AND '.join(conditions)} ORDER BY {_DAY}, taken, path",
+        [*together, *without, *days],
+    )
+    return [_photo(row) for row in rows]
+
+
+def _photo(row: Row) -> Photo:
+    photo, digest, path, online, width, height, taken = row
+    return Photo(
+        id=photo,
+        hash=digest,
+        path=as_path(path) if path else None,
+        online=bool(online),
+        width=width,
+        height=height,
+        taken=datetime.fromisoformat(taken) if taken else None,
+    )
+
+
+def appearances(db: Database) -> Iterator[Appearance]:
+    """Every file, with who is in it."""
+    rows = db.rows(
+        """SELECT path, hash, files.size, mtime_ns, online, faces.person, name, hidden IS 1, pinned
+        FROM files JOIN photos ON photos.id = files.photo LEFT JOIN faces ON faces.photo = photos.id
+        LEFT JOIN identities ON identities.person = faces.person ORDER BY path"""
+    )
+    for (path, digest, size, mtime_ns, online), found in groupby(rows, itemgetter(slice(5))):
+        cast = {row[5:] for row in found}
+        shown = {person: name for person, name, hidden, _ in cast if person and not hidden}
+        yield Appearance(
+            hash=digest,
+            path=as_path(path),
+            size=size,
+            mtime_ns=mtime_ns,
+            online=bool(online),
+            people=tuple(sorted(shown.items())),
+            seen_once=any(person is None and pinned == 0 for person, _, _, pinned in cast),
+        )
+
+
+def names_to_tag(db: Database, root: Path | None) -> Iterator[tuple[Path, int, dict[int, Region]]]:
+    """Path, photo and regions by face, for each file that has confirmed names or had them."""
+    rows = db.rows(
+        f"""SELECT path, photos.id, faces.id, x, y, faces.width, faces.height, name
+        FROM files JOIN photos ON photos.id = files.photo
+        LEFT JOIN faces ON faces.photo = photos.id AND {CONFIRMED}
+        LEFT JOIN identities ON identities.person = faces.person AND NOT hidden
+        WHERE (tagged OR name IS NOT NULL) AND {UNDER.format("path") if root else "1"}
+        ORDER BY path, faces.id""",
+        bounds(root) if root else (),
+    )
+    for (path, photo), found in groupby(rows, itemgetter(0, 1)):
+        regions = {row[2]: Region(Box._make(row[3:7]), row[7]) for row in found if row[7]}
+        yield as_path(path), photo, regions
+
+
+def totals(db: Database) -> dict[str, int]:
+    shown = "FROM faces JOIN photos ON photos.id = photo WHERE present"
+    queries = {
+        "photos": "SELECT count(*) FROM photos WHERE present",
+        "files": "SELECT count(*) FROM files",
+        "offline": "SELECT count(*) FROM files WHERE NOT online",
+        "faces": f"SELECT count(*) {shown} AND origin != 'forgotten'",
+        "waiting": f"SELECT count(*) {shown} AND fresh",
+        "people": f"SELECT count(*) FROM {_EVERYONE} WHERE faces > 0 AND {_PEOPLE['all'][1]}",
+        "named": f"SELECT count(*) FROM {_EVERYONE} WHERE faces > 0 AND {_PEOPLE['named'][1]}",
+        "seen_once": f"SELECT count(*) {shown} AND NOT fresh AND {_FACES['ungrouped']}",
+    }
+    return {name: db.value(sql) for name, sql in queries.items()}

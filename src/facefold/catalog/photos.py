@@ -1,0 +1,163 @@
+"""Storing photos and the faces in them."""
+
+import hashlib
+from collections.abc import Collection
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from facefold.catalog.database import AMONG, Database, listed
+from facefold.catalog.tally import photos_of, recounting
+from facefold.records import Box, FoundFace
+
+Origin = Literal["detected", "tagged", "drawn", "forgotten"]
+
+
+class PhotoFacts(NamedTuple):
+    hash: str
+    size: int
+    width: int
+    height: int
+    taken: datetime | None = None
+
+
+class StoredPhoto(NamedTuple):
+    id: int
+    hash: str
+    width: int
+    height: int
+    fingerprint: str | None
+
+
+class StoredFace(NamedTuple):
+    id: int
+    box: Box
+    origin: Origin
+    vector: bytes | None
+    """Its descriptor under the fingerprint that was asked for."""
+
+
+_PHOTO = "SELECT id, hash, width, height, fingerprint FROM photos"
+
+
+def by_hash(db: Database, digest: str) -> StoredPhoto | None:
+    row = db.row(f"{_PHOTO} WHERE hash = ?", [digest])
+    return StoredPhoto._make(row) if row else None
+
+
+def by_id(db: Database, photo: int | None) -> StoredPhoto | None:
+    row = db.row(f"{_PHOTO} WHERE id = ?", [photo])
+    return StoredPhoto._make(row) if row else None
+
+
+def any_of_size(db: Database, size: int) -> bool:
+    return bool(db.value("SELECT 1 FROM photos WHERE size = ? LIMIT 1", [size]))
+
+
+def any_at_all(db: Database) -> bool:
+    return bool(db.value("SELECT 1 FROM photos WHERE fingerprint IS NOT NULL LIMIT 1"))
+
+
+def add_photo(db: Database, facts: PhotoFacts, fingerprint: str | None) -> StoredPhoto:
+    """With no fingerprint, a photo that decisions refer to and no scan has met yet."""
+    sql = """INSERT INTO photos (hash, size, width, height, taken, fingerprint, present)
+        VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id"""
+    photo = db.value(sql, [*_columns(facts), fingerprint, fingerprint is not None])
+    return StoredPhoto(photo, facts.hash, facts.width, facts.height, fingerprint)
+
+
+def update_photo(db: Database, photo: int, facts: PhotoFacts, fingerprint: str) -> None:
+    sql = """UPDATE photos SET hash = ?, size = ?, width = ?, height = ?, taken = ?, fingerprint = ?
+        WHERE id = ?"""
+    db.run(sql, [*_columns(facts), fingerprint, photo])
+
+
+def _columns(facts: PhotoFacts) -> tuple[object, ...]:
+    return *facts[:4], facts.taken.isoformat() if facts.taken else None
+
+
+def faces_in(db: Database, photo: int, fingerprint: str | None = None) -> list[StoredFace]:
+    rows = db.rows(
+        """SELECT id, x, y, width, height, origin, vector FROM faces
+        LEFT JOIN descriptors ON face = id AND fingerprint = ? WHERE photo = ? ORDER BY id""",
+        [fingerprint, photo],
+    )
+    return [StoredFace(row[0], Box._make(row[1:5]), *row[5:]) for row in rows]
+
+
+def add_face(db: Database, photo: StoredPhoto, found: FoundFace, origin: Origin) -> int:
+    # The key orders faces by what they are, so grouping cannot depend on the order of files.
+    digest = hashlib.sha256(f"{photo.hash}{[int(side) for side in found.box]}".encode()).digest()
+    face = db.value(
+        """INSERT INTO faces (photo, x, y, width, height, origin, score, quality, key, fresh)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
+        [
+            photo.id,
+            *map(int, found.box),
+            origin,
+            float(found.score),
+            float(found.quality),
+            int.from_bytes(digest[:8]) >> 1,
+            found.descriptor is not None,
+        ],
+    )
+    _attach(db, face, found, photo.fingerprint)
+    return int(face)
+
+
+def describe_again(db: Database, face: int, found: FoundFace, fingerprint: str) -> None:
+    """Give a stored face, whose id and box stay, the descriptor of another pack."""
+    db.run(
+        "UPDATE faces SET origin = 'detected', score = ?, quality = ?, fresh = 1 WHERE id = ?",
+        [float(found.score), float(found.quality), face],
+    )
+    _attach(db, face, found, fingerprint)
+
+
+def _attach(db: Database, face: int, found: FoundFace, fingerprint: str | None) -> None:
+    if found.descriptor is not None:
+        vector = found.descriptor.astype("<f4").tobytes()
+        db.run("REPLACE INTO descriptors VALUES (?, ?, ?)", [face, fingerprint, vector])
+    if found.thumbnail:
+        set_thumbnail(db, face, found.thumbnail)
+
+
+def set_thumbnail(db: Database, face: int, jpeg: bytes) -> None:
+    db.run("REPLACE INTO thumbnails VALUES (?, ?)", [face, jpeg])
+
+
+def thumbnail(db: Database, face: int) -> bytes | None:
+    jpeg: bytes | None = db.value("SELECT jpeg FROM thumbnails WHERE face = ?", [face])
+    return jpeg
+
+
+def retire_faces(db: Database, faces: Collection[int]) -> None:
+    """The pack in use does not find these. Keep the ones that a decision, or its undo, needs."""
+    needed = db.column(
+        f"""SELECT id FROM faces WHERE id {AMONG} AND (
+            pinned OR origin != 'detected' OR person IN (SELECT person FROM claims)
+            OR EXISTS (SELECT 1 FROM rejections WHERE face = faces.id)
+            OR EXISTS (SELECT 1 FROM journal CROSS JOIN journal_rows ON entry = journal.id
+                       AND kind = 'faces' AND a = faces.id))""",
+        [listed(faces)],
+    )
+    db.run(f"DELETE FROM descriptors WHERE face {AMONG}", [listed(needed)])
+    db.run(f"UPDATE faces SET fresh = 0 WHERE id {AMONG}", [listed(needed)])
+    delete_faces(db, set(faces) - set(needed))
+
+
+def delete_faces(db: Database, faces: Collection[int]) -> None:
+    with recounting(db, photos_of(db, faces)):
+        db.run(f"DELETE FROM faces WHERE id {AMONG}", [listed(faces)])
+
+
+def note_tag(db: Database, face: int, name: str) -> bool:
+    """Whether this name is new to this face's tags."""
+    return bool(db.run("INSERT OR IGNORE INTO tags VALUES (?, ?)", [face, name]))
+
+
+def was_tagged(db: Database, face: int, name: str) -> bool:
+    return bool(db.value("SELECT 1 FROM tags WHERE face = ? AND name = ?", [face, name]))
+
+
+def mark_tagged(db: Database, photos: Collection[int]) -> None:
+    db.run(f"UPDATE photos SET tagged = 1 WHERE id {AMONG}", [listed(photos)])

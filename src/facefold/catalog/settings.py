@@ -1,0 +1,45 @@
+"""The few values that a library remembers about itself."""
+
+import json
+from dataclasses import asdict
+from typing import Any, Literal
+
+from facefold.catalog.database import Database
+from facefold.records import PackInUse
+
+Key = Literal[
+    "pack",
+    "grouping",  # how the last full grouping went
+    "groupings",  # how many groupings of any kind have run
+    "regroup",  # placing the fresh faces will not do: the next grouping is a full one
+    "rerank",  # the stored ranks are out of date
+    "revision",  # rises with every decision and undo
+    "spare",  # the revision that the spare copy of the decisions has
+]
+
+
+def get(db: Database, key: Key, default: object = None) -> Any:
+    text = db.value("SELECT json FROM settings WHERE key = ?", [key])
+    return default if text is None else json.loads(text)
+
+
+def put(db: Database, key: Key, value: object) -> None:
+    db.run("REPLACE INTO settings VALUES (?, ?)", [key, json.dumps(value)])
+
+
+def raise_by_one(db: Database, key: Key) -> None:
+    put(db, key, get(db, key, 0) + 1)
+
+
+def pack(db: Database) -> PackInUse | None:
+    stored = get(db, "pack")
+    return PackInUse(**stored) if stored else None
+
+
+def set_pack(db: Database, new: PackInUse) -> None:
+    with db.writing():
+        old = pack(db)
+        if old and (old.fingerprint, old.match_distance) != (new.fingerprint, new.match_distance):
+            put(db, "grouping", None)
+            db.run("DELETE FROM suggestions")
+        put(db, "pack", asdict(new))
