@@ -1,0 +1,92 @@
+"""What a table holds, where nobody has said."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from facefold.datafiles.hints import Hints, Kind
+from facefold.datafiles.layout import edge_ends, plain_name
+from facefold.datafiles.nodes import number_nodes
+from facefold.datafiles.numbers import looks_numeric, matches
+from facefold.datafiles.rows import BLANKS, Row, usual_width
+from facefold.datafiles.table import Table
+
+_NODE_NAME = re.compile("node|vertex|id$")
+
+
+def kind_of_lines(sample: Sequence[Row], separator: str) -> Kind | None:
+    """The kinds whose lines differ in length; None for a table."""
+    if not sample:
+        return None
+    widths = Counter(len(row.cells) for row in sample)
+    ragged = 3 * widths[usual_width(sample)] < 2 * len(sample) and len(widths) > 2
+    firsts = [row.cells[0].removesuffix(":") for row in sample]
+    others = {cell for row in sample for cell in row.cells[1:]}
+    whole = all(cell.isdecimal() for cell in [*firsts, *others])
+    linked = whole or 2 * len(others & set(firsts)) > len(others)
+    if ragged and linked and len(set(firsts)) == len(firsts):
+        return "adjacency"
+    textual = 2 * sum(map(looks_numeric, firsts)) < len(firsts)
+    if separator == BLANKS and textual and (ragged or 4 * widths[1] > len(sample)):
+        return "words"
+    return None
+
+
+def kind_of_table(table: Table, hints: Hints) -> Kind:
+    header, numeric, width = table.layout.header, table.layout.numeric, len(table.columns)
+    if edge_ends(header):
+        return "edges"
+    if width == 1 or len(hints.columns) == 1:
+        column = (table.choose(hints.columns) or [0])[0]
+        return "points" if column in numeric else "words"
+    if not hints.columns and _is_square(table):
+        return "matrix"
+    ends = (table.choose(hints.columns) or [0, 1])[:2]
+    narrow = len(hints.columns or table.columns) <= 3
+    numbered = [column in numeric for column in ends]
+    if not any(numbered):
+        return "edges" if narrow or not numeric else hints.likely or "points"
+    if not all(numbered):
+        return hints.likely or "points"
+    if hints.likely == "points" or not (narrow or hints.likely):
+        return "points"
+    return _kind_of_number_pairs(table, ends, hints)
+
+
+def _is_square(table: Table) -> bool:
+    """A matrix has names that repeat its header, or else nothing on its diagonal."""
+    size, header = len(table), table.layout.header
+    if header and len(header) == size + 1 and header[1:] == table.columns[0].to_pylist():
+        return True
+    return len(table.columns) == size > 2 and all(
+        re.fullmatch(r"0([.,]0*)?(e\+00)?", table.cell(row, row)) for row in range(size)
+    )
+
+
+def _kind_of_number_pairs(table: Table, columns: Sequence[int], hints: Hints) -> Kind:
+    """Nodes come up again and again, at both ends of edges. Coordinates seldom do."""
+    top = [table.columns[column][:1000] for column in columns]
+    if 10 * sum((~matches(cells, r"^\d+([.,]0*|\.\d+e\+\d+)?$")).sum() for cells in top) > len(
+        top[0]
+    ):
+        return "points"
+    titles = [plain_name(table.name(column)) for column in columns]
+    if all(_NODE_NAME.search(title) for title in titles):
+        return "edges"
+    if hints.likely == "edges":
+        return "edges"
+    names, (sources, targets) = number_nodes([table.columns[column] for column in columns])
+    if names.dtype == object:
+        spread = 1.0
+    else:
+        spread = (float(names[-1]) - float(names[0]) + 1) / len(names)
+    scattered = len(names) > 1.5 * len(table) and spread > 2
+    at_both_ends = np.isin(sources, targets).mean()
+    linked = at_both_ends > 0.25 and (sources == targets).mean() < 0.2
+    if scattered or titles == ["x", "y"] or (any(titles) and not (linked and spread < 2)):
+        return "points"
+    if linked and not any(titles) and (spread < 2 or len(table) > 100):
+        return "edges"
+    raise table.fault(0, "these rows may be edges or points; say --as edges or --as points")

@@ -1,0 +1,66 @@
+"""From the names at the ends of edges to node numbers."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from facefold.datafiles.data import Names
+from facefold.datafiles.numbers import Column, matches
+
+Numbered = tuple[Names, list[NDArray[np.int32]]]
+
+
+def number_nodes(columns: Sequence[Column]) -> Numbered:
+    """The distinct names in rising order, and each cell's place among them.
+
+    Names are integers if all are plain whole numbers; 007 and 7 stay two names.
+    """
+    with ThreadPoolExecutor() as pool:
+        integers = [ends for ends in pool.map(_plain_integers, columns) if ends is not None]
+    if len(integers) == len(columns):
+        return number_integers(integers)
+
+    cells = pa.chunked_array([chunk for column in columns for chunk in column.chunks])
+    encoded = pc.dictionary_encode(cells).combine_chunks()
+    names, places = _sorted_names(encoded.dictionary)
+    ends = places.astype(np.int32)[np.asarray(encoded.indices)]
+    return names, np.split(ends, np.cumsum([len(column) for column in columns[:-1]]))
+
+
+def number_integers(columns: Sequence[NDArray[np.int64]]) -> Numbered:
+    largest = max(int(ends.max(initial=0)) for ends in columns)
+    if largest > 4 * sum(map(len, columns)):
+        names = np.unique(np.concatenate(columns))
+        return names, [names.searchsorted(ends).astype(np.int32) for ends in columns]
+    # Ids are seldom sparse, and a table of them is many times faster than sorting.
+    used = np.zeros(largest + 1, bool)
+    for ends in columns:
+        used[ends] = True
+    if used.all():
+        return np.arange(largest + 1), [ends.astype(np.int32) for ends in columns]
+    places = np.cumsum(used, dtype=np.int32) - 1
+    return np.flatnonzero(used), [places.take(ends) for ends in columns]
+
+
+def _plain_integers(cells: Column) -> NDArray[np.int64] | None:
+    try:
+        values = np.asarray(pc.cast(cells, pa.int64()))
+    except pa.ArrowInvalid:
+        return None
+    # The cast also takes 007, 0x1F and -0, each of which starts with a character below "1".
+    odd = pc.filter(cells, pc.less(cells, "1"))
+    return values if pc.all(pc.equal(odd, "0"), min_count=0).as_py() else None
+
+
+def _sorted_names(names: Column) -> tuple[Names, NDArray[np.intp]]:
+    # Spreadsheets and NumPy write node 3 as 3.0 or 3.000e+00.
+    if matches(names, r"^(0|[1-9]\d{0,14})(\.0*|(\.\d+)?[eE]\+\d\d)?$").all():
+        values = np.asarray(pc.cast(names, pa.float64()))
+        if (values < 1e15).all() and (values == values.round()).all():
+            return np.unique(values.astype(np.int64), return_inverse=True)
+    order = np.asarray(pc.sort_indices(names))
+    return np.array(names.take(order).to_pylist(), object), order.argsort()
