@@ -1,0 +1,160 @@
+"""Compares one list of points with another, and keeps each point's nearest."""
+
+from typing import Any
+
+import numpy as np
+
+from facefold.graph._intrinsics import lowest_bit, prefetch
+from facefold.graph._runtime import Array, helper, kernel
+from facefold.graph.search.points import REACH_SLACK, Points, aligned
+from facefold.graph.search.tiles import (
+    ERROR,
+    FACTS,
+    HISTORY_STEP,
+    LANE_FLIP,
+    LANES,
+    REACH,
+    ROWS,
+    keep_closest,
+    mark_near,
+    shared_cells,
+    squared_distance,
+)
+
+NO_HISTORY = np.empty((0, 0), np.uint16)
+
+_BATCH = 32
+
+
+def compare(
+    seekers: Points,
+    seeker_ids: Array,
+    others: Points,
+    other_ids: Array,
+    history: Array = NO_HISTORY,
+) -> None:
+    """Offers each pair to the heaps of both its points.
+
+    If both lists are one object, each pair in it is taken once. Points that share an entry other
+    than 0 in a column of `history` have met before. No other thread may use these points' heaps.
+    """
+    pairs = np.empty((_BATCH + ROWS * LANES, 2), np.uint32)
+    masks = np.empty(ROWS, np.uint64)
+    within = seeker_ids is other_ids
+    panel, facts = _empty_panel(seekers)
+    _compare(seekers, seeker_ids, others, other_ids, within, history, panel, facts, masks, pairs)
+
+
+def closest_leaders(points: Points, ids: Array, leaders: Array) -> Array:
+    """For each of `ids`, the place in `leaders` of the nearest, going by the codes alone."""
+    places = np.zeros(len(ids) + LANES, np.uint32)
+    _closest(points, ids, leaders, *_empty_panel(points), places)
+    return places[: len(ids)]
+
+
+def _empty_panel(points: Points) -> tuple[Array, Array]:
+    panel = aligned((points.codes.shape[1], LANES), np.uint32)
+    return panel, aligned((REACH + 1, LANES), np.float32)
+
+
+@helper
+def _pack(
+    codes: Array, facts: Array, ids: Array, start: int, panel: Array, lane_facts: Array
+) -> int:
+    """Lays the next LANES points side by side, and returns how many there were."""
+    count = min(LANES, len(ids) - start)
+    for lane in range(count):
+        point, ahead = ids[start + lane], ids[min(start + lane + 8, len(ids) - 1)]
+        prefetch(facts, ahead * FACTS)
+        for word in range(0, len(panel), 16):
+            prefetch(codes, ahead * len(panel) + word)
+        for word in range(len(panel)):
+            panel[word, lane] = codes[point, word] ^ LANE_FLIP
+        for fact in range(len(lane_facts)):
+            lane_facts[fact, lane] = facts[point, fact]
+    return count
+
+
+@helper
+def _offer(heaps: Array, facts: Array, point: Any, other: Any, square: Any) -> None:
+    key = np.uint64(np.float32(square).view(np.uint32)) << np.uint64(32) | np.uint64(other)
+    size = heaps.shape[1]
+    if size == 0 or key >= heaps[point, 0]:
+        return
+    place = 0
+    while 2 * place + 1 < size:
+        left = 2 * place + 1
+        child = left + (heaps[point, min(left + 1, size - 1)] > heaps[point, left])
+        if heaps[point, child] <= key:
+            break
+        heaps[point, place] = heaps[point, child]
+        place = child
+    heaps[point, place] = key
+    farthest = np.uint32(heaps[point, 0] >> np.uint64(32)).view(np.float32)
+    facts[point, REACH] = np.sqrt(farthest) * REACH_SLACK + facts[point, ERROR]
+
+
+@kernel
+def _compare(
+    seekers: Points,
+    seeker_ids: Array,
+    others: Points,
+    other_ids: Array,
+    within: bool,
+    history: Array,
+    panel: Array,
+    lane_facts: Array,
+    masks: Array,
+    pairs: Array,
+) -> None:
+    rounds, size, k = history.shape[1], others.vectors.shape[1], others.heaps.shape[1]
+    for start in range(0, len(seeker_ids), LANES):
+        lanes = _pack(seekers.codes, seekers.facts, seeker_ids, start, panel, lane_facts)
+        stop = start + lanes if within else len(other_ids)
+        waiting = 0
+        for first in range(0, stop, ROWS):
+            if mark_near(first, other_ids, others.codes, others.facts, panel, lane_facts, masks):
+                for row in range(first, min(first + ROWS, stop)):
+                    other, mask = other_ids[row], masks[row - first]
+                    while mask:
+                        lane = lowest_bit(mask)
+                        mask &= mask - np.uint64(1)
+                        if lane >= lanes or (within and start + lane <= row):
+                            continue
+                        seeker, met = seeker_ids[start + lane], 0
+                        for at in range(0, rounds, HISTORY_STEP):
+                            met |= shared_cells(history, seeker * rounds + at, other * rounds + at)
+                        pairs[waiting, 0], pairs[waiting, 1] = lane, other
+                        waiting += met == 0
+            # Pairs wait in a batch, so that the next ones' memory can load during a measurement.
+            if waiting < _BATCH and first + ROWS < stop:
+                continue
+            for pair in range(waiting):
+                lane, other = pairs[pair, 0], pairs[pair, 1]
+                ahead = pairs[min(pair + 3, waiting - 1), 1]
+                for at in range(0, min(size, 128), 16):
+                    prefetch(others.vectors, ahead * size + at)
+                for at in range(0, min(k, 32), 8):
+                    prefetch(others.heaps, ahead * k + at)
+                seeker = seeker_ids[start + lane]
+                square = squared_distance(
+                    seekers.vectors, seeker, seekers.scales[seeker],
+                    others.vectors, other, others.scales[other],
+                )  # fmt: skip
+                _offer(seekers.heaps, seekers.facts, seeker, other, square)
+                _offer(others.heaps, others.facts, other, seeker, square)
+                lane_facts[REACH, lane] = seekers.facts[seeker, REACH]
+            waiting = 0
+
+
+@kernel
+def _closest(
+    points: Points, ids: Array, leaders: Array, panel: Array, lane_facts: Array, places: Array
+) -> None:
+    for start in range(0, len(ids), LANES):
+        _pack(points.codes, points.facts, ids, start, panel, lane_facts)
+        for lane in range(LANES):
+            lane_facts[REACH, lane] = np.inf
+        out = places[start:]
+        for first in range(0, len(leaders), ROWS):
+            keep_closest(first, leaders, points.codes, points.facts, panel, lane_facts, out)

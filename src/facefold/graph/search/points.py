@@ -1,0 +1,103 @@
+"""Vectors with their 8-bit codes, and the nearest neighbours found for each so far."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from facefold.graph._runtime import Array, Threads, frozen
+from facefold.graph._vectors import Vectors
+from facefold.graph.search.tiles import CODE_SUM, ERROR, FACTS, NORM, PADDING, REACH, STEP
+
+NOBODY = 0xFFFFFFFF
+REACH_SLACK = 1.0001
+"""Covers the rounding in a measured distance."""
+
+
+class Points(NamedTuple):
+    """Point i is `vectors[i] * scales[i]`; less the centre, that is about `codes[i] * STEP`."""
+
+    vectors: Array
+    scales: Array
+    codes: Array  # four signed bytes to a uint32
+    facts: Array
+    """For each point: STEP; the squared NORM of its code; the ERROR between code and point; the
+    REACH beyond which no code can belong to a neighbour; and the CODE_SUM, as an int32."""
+    heaps: Array
+    """A max-heap for each point, of uint64 keys: a float32 squared distance above an index."""
+
+    def take(self, rows: Array) -> "Points":
+        vectors, scales = frozen(self.vectors[rows]), frozen(self.scales[rows])
+        return Points(vectors, scales, self.codes[rows], self.facts[rows], self.heaps[rows])
+
+    def seeking(self, k: int, radius: float) -> "Points":
+        """These points with k empty places each, for neighbours within `radius`."""
+        square = np.float32(min(radius * REACH_SLACK, 1e19) ** 2)
+        facts = self.facts.copy()
+        facts[:, REACH] = facts[:, ERROR] + np.sqrt(square) * REACH_SLACK
+        empty = int(square.view(np.uint32)) << 32 | NOBODY
+        return self._replace(facts=facts, heaps=np.full((len(facts), k), empty, np.uint64))
+
+    def as_base(self) -> "Points":
+        """These points as ones that are only looked for, and keep no neighbours themselves."""
+        facts = self.facts.copy()
+        facts[:, REACH] = -np.inf
+        return self._replace(facts=facts, heaps=np.empty((len(facts), 0), np.uint64))
+
+
+def unpack(heaps: Array) -> tuple[Array, Array]:
+    """Indices and squared distances, nearest first; -1 and infinity in the empty places."""
+    heaps.sort(axis=1)
+    indices = heaps.astype(np.uint32).view(np.int32)
+    heaps >>= np.uint64(32)
+    squares = heaps.astype(np.uint32).view(np.float32)
+    squares[indices < 0] = np.inf
+    return indices, squares
+
+
+def centre_of(vectors: Vectors) -> Array:
+    """Codes measured from the middle of the data spend their 8 bits on what differs."""
+    sample = vectors.scaled(slice(None, None, 1 + len(vectors.values) // 128))
+    centre: Array = np.sort(sample, axis=0)[len(sample) // 2]
+    return centre
+
+
+def encode(vectors: Vectors, centre: Array, threads: Threads) -> Points:
+    """Points that can be found, and do not seek."""
+    count, size = vectors.values.shape
+    codes = aligned((count, size + -size % PADDING), np.int8)
+    facts = aligned((count, FACTS), np.float32)
+    levels = min(127, math.isqrt((2**31 - 1) // size))  # A dot product must fit 32 bits.
+
+    def fill(rows: slice) -> None:
+        offsets = vectors.scaled(rows)
+        offsets -= centre
+        steps = np.maximum(np.abs(offsets).max(axis=1) / levels, 1e-30).astype(np.float32)
+        offsets /= steps[:, None]
+        rounded = np.rint(offsets)
+        offsets -= rounded
+        codes[rows, :size] = rounded
+        lengths = np.sqrt(np.einsum("ij,ij->i", rounded, rounded)) * steps
+        errors = np.sqrt(np.einsum("ij,ij->i", offsets, offsets)) * steps
+        out = facts[rows]
+        out[:, STEP] = steps
+        # The small terms keep the bound true in spite of rounding and underflow in float32.
+        out[:, NORM] = lengths**2 * (1 - 1e-5)
+        out[:, ERROR] = errors + 1e-5 * lengths + 1e-18
+        out[:, REACH] = -np.inf
+        out.view(np.int32)[:, CODE_SUM] = codes[rows].sum(axis=1, dtype=np.int32)
+
+    threads.map(fill, vectors.chunks(count))
+    values = (
+        np.pad(vectors.values, ((0, 0), (0, -size % PADDING))) if size % PADDING else vectors.values
+    )
+    heaps = np.empty((count, 0), np.uint64)
+    return Points(frozen(values), frozen(vectors.scales), codes.view(np.uint32), facts, heaps)
+
+
+def aligned(shape: tuple[int, ...], dtype: type) -> Array:
+    """Zeros that start on a cache line."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(shape)
