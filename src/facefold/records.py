@@ -67,6 +67,16 @@ class Region:
 
 
 @dataclass(frozen=True, slots=True)
+class Tag:
+    """A name that a file's tags give to a face in the catalog."""
+
+    face: int
+    name: str
+    edited: bool
+    """The library knew this very file before, so a new name is a deliberate change."""
+
+
+@dataclass(frozen=True, slots=True)
 class Skipped:
     """A file or folder that was left out, and why."""
 
@@ -218,6 +228,8 @@ class ScanReport:
     """In the analysed photos."""
     tagged: int
     """Faces that took a name from their tags."""
+    unread_tags: tuple[Skipped, ...]
+    """Photos that were scanned, but whose tags could not be read."""
     offline: int
     deleted: int
 

@@ -1,16 +1,13 @@
 """The questions that users ask. Each costs what its answer does, whatever the library's size."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
-from itertools import groupby
-from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
 from facefold.catalog.database import AMONG, Database, Row, listed
 from facefold.catalog.decided import CONFIRMED
-from facefold.catalog.paths import UNDER, as_path, bounds
-from facefold.records import Appearance, Box, Face, FaceFilter, PeopleFilter, Person, Photo, Region
+from facefold.catalog.paths import as_path
+from facefold.records import Box, Face, FaceFilter, PeopleFilter, Person, Photo
 
 _PAGE = "LIMIT coalesce(?, -1) OFFSET ?"
 _BEST_PATH = "(SELECT path FROM files WHERE photo = photos.id ORDER BY online DESC, path LIMIT 1)"
@@ -175,43 +172,6 @@ def _photo(row: Row) -> Photo:
         height=height,
         taken=datetime.fromisoformat(taken) if taken else None,
     )
-
-
-def appearances(db: Database) -> Iterator[Appearance]:
-    """Every file, with who is in it."""
-    rows = db.rows(
-        """SELECT path, hash, files.size, mtime_ns, online, faces.person, name, hidden IS 1, pinned
-        FROM files JOIN photos ON photos.id = files.photo LEFT JOIN faces ON faces.photo = photos.id
-        LEFT JOIN identities ON identities.person = faces.person ORDER BY path"""
-    )
-    for (path, digest, size, mtime_ns, online), found in groupby(rows, itemgetter(slice(5))):
-        cast = {row[5:] for row in found}
-        shown = {person: name for person, name, hidden, _ in cast if person and not hidden}
-        yield Appearance(
-            hash=digest,
-            path=as_path(path),
-            size=size,
-            mtime_ns=mtime_ns,
-            online=bool(online),
-            people=tuple(sorted(shown.items())),
-            seen_once=any(person is None and pinned == 0 for person, _, _, pinned in cast),
-        )
-
-
-def names_to_tag(db: Database, root: Path | None) -> Iterator[tuple[Path, int, dict[int, Region]]]:
-    """Path, photo and regions by face, for each file that has confirmed names or had them."""
-    rows = db.rows(
-        f"""SELECT path, photos.id, faces.id, x, y, faces.width, faces.height, name
-        FROM files JOIN photos ON photos.id = files.photo
-        LEFT JOIN faces ON faces.photo = photos.id AND {CONFIRMED}
-        LEFT JOIN identities ON identities.person = faces.person AND NOT hidden
-        WHERE (tagged OR name IS NOT NULL) AND {UNDER.format("path") if root else "1"}
-        ORDER BY path, faces.id""",
-        bounds(root) if root else (),
-    )
-    for (path, photo), found in groupby(rows, itemgetter(0, 1)):
-        regions = {row[2]: Region(Box._make(row[3:7]), row[7]) for row in found if row[7]}
-        yield as_path(path), photo, regions
 
 
 def totals(db: Database) -> dict[str, int]:

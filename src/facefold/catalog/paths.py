@@ -40,9 +40,9 @@ def files_under(db: Database, root: Path) -> dict[bytes, KnownFile]:
     return {row[0]: KnownFile._make(row[1:]) for row in rows}
 
 
-def photos_under(db: Database, root: Path) -> list[int]:
-    sql = f"SELECT photo FROM files WHERE online AND {UNDER.format('path')} ORDER BY path"
-    return db.column(sql, bounds(root))
+def photos_under(db: Database, root: Path) -> list[tuple[int, Path]]:
+    sql = f"SELECT photo, path FROM files WHERE online AND {UNDER.format('path')} ORDER BY path"
+    return [(photo, as_path(path)) for photo, path in db.rows(sql, bounds(root))]
 
 
 def photo_at(db: Database, path: Path) -> int | None:
@@ -107,9 +107,14 @@ def failures(db: Database) -> list[Skipped]:
     return [Skipped(as_path(path), reason) for path, reason in rows]
 
 
-def record_failure(db: Database, path: Path, reason: str, stamp: str | None) -> None:
-    text = reason.encode(errors="backslashreplace").decode()
-    db.run("REPLACE INTO failures VALUES (?, ?, ?)", [os.fsencode(path), text, stamp])
+def add_failures(db: Database, failed: Iterable[Skipped], stamp: str | None = None) -> None:
+    db.run_many(
+        "INSERT OR IGNORE INTO failures VALUES (?, ?, ?)",
+        (
+            (os.fsencode(one.path), one.reason.encode(errors="replace").decode(), stamp)
+            for one in failed
+        ),
+    )
 
 
 def drop_failures(db: Database, paths: Sequence[bytes]) -> None:

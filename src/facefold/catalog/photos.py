@@ -49,8 +49,9 @@ def by_id(db: Database, photo: int | None) -> StoredPhoto | None:
     return StoredPhoto._make(row) if row else None
 
 
-def any_of_size(db: Database, size: int) -> bool:
-    return bool(db.value("SELECT 1 FROM photos WHERE size = ? LIMIT 1", [size]))
+def any_of_size(db: Database, size: int, fingerprint: str) -> bool:
+    sql = "SELECT 1 FROM photos WHERE size = ? AND fingerprint = ? LIMIT 1"
+    return bool(db.value(sql, [size, fingerprint]))
 
 
 def any_at_all(db: Database) -> bool:

@@ -1,6 +1,6 @@
 """Who appears with whom, who might be who, and how people rank."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import NamedTuple
 
 from facefold.catalog.database import Database
@@ -39,7 +39,7 @@ def any_identity(db: Database) -> bool:
     return bool(db.value("SELECT 1 FROM identities LIMIT 1"))
 
 
-def open_questions(db: Database) -> Iterator[OpenQuestion]:
+def open_questions(db: Database) -> Generator[OpenQuestion, None, None]:
     """The stored suggestions, best first, less those that a decision has answered since.
 
     They are stored as pairs of faces, so they follow merges and come back after an undo.

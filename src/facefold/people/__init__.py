@@ -1,0 +1,1 @@
+"""From descriptors to people: grouping, recognition and decisions. No model loads here."""

@@ -1,0 +1,1 @@
+"""From files to faces in the catalog: plan, examine on every core, store."""

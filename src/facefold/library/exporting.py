@@ -1,0 +1,78 @@
+"""What a library writes outside itself: folders of people, and face tags."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from facefold.catalog import casts, photos
+from facefold.library.core import Core, PathLike, Paths, all_located
+from facefold.records import LinkMode, Photo
+from facefold.scan.originals import unchanged
+from facefold.scan.plan import located
+
+if TYPE_CHECKING:
+    from facefold.export import ExportReport, TagReport
+
+
+class Exporting(Core):
+    def export(
+        self,
+        out: PathLike,
+        *,
+        mode: LinkMode = "copy",
+        dry_run: bool = False,
+        within: Paths | None = None,
+    ) -> ExportReport:
+        """Bring a folder per person up to date, for the photos under `within` or for all."""
+        from facefold.export import export_photos
+
+        return export_photos(
+            casts.appearances(self._db),
+            located(out),
+            mode=mode,
+            dry_run=dry_run,
+            within=None if within is None else all_located(within),
+            progress=self.progress,
+        )
+
+    def export_found(
+        self,
+        found: Iterable[Photo],
+        out: PathLike,
+        *,
+        mode: LinkMode = "copy",
+        dry_run: bool = False,
+    ) -> ExportReport:
+        """Put what `find` returned into one folder."""
+        from facefold.export import export_selection
+
+        return export_selection(
+            casts.appearances(self._db),
+            {photo.hash for photo in found},
+            located(out),
+            mode=mode,
+            dry_run=dry_run,
+            progress=self.progress,
+        )
+
+    def write_tags(self, within: Paths | None = None, *, dry_run: bool = False) -> TagReport:
+        """Write confirmed names to XMP sidecars. Photos themselves are never rewritten."""
+        from facefold.export import write_tags
+
+        db = self._db
+        with self._job():
+            roots = [None] if within is None else all_located(within)
+            files = [file for root in roots for file in casts.names_to_tag(db, root)]
+            if not dry_run:
+                # Noted first, so that no scan takes our own tags for new decisions.
+                with db.writing():
+                    photos.mark_tagged(db, {file.photo for file in files})
+                    for file in files:
+                        for face, region in file.regions.items():
+                            photos.note_tag(db, face, region.name or "")
+            current, stale = unchanged(files)
+            items = ((file.path, list(file.regions.values())) for file in current)
+            report = write_tags(items, dry_run=dry_run, progress=self.progress)
+        return replace(report, skipped=(*report.skipped, *stale))

@@ -1,0 +1,109 @@
+"""Between the catalog and the grouping: load the faces, group them, write back what changed."""
+
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from facefold.catalog import decided, groups, journal, settings, tally
+from facefold.catalog.database import Database
+from facefold.catalog.tally import Placement
+from facefold.people import ranks
+from facefold.people.grouping import NOBODY, Calibration, FaceSet, Grouping, group_faces
+from facefold.people.grouping.faces import Ints
+from facefold.people.suggestions import Suggestions, suggest
+from facefold.records import GroupSettings, PackInUse, Progress
+
+GROWTH = 0.1
+"""Once a library has grown by this share since its last full grouping, it gets another."""
+
+
+def calibration(db: Database) -> Calibration | None:
+    last = settings.get(db, "grouping")
+    return Calibration(**last["calibration"]) if last else None
+
+
+def face_set(db: Database, pack: PackInUse) -> tuple[Ints, FaceSet]:
+    """The ids of the faces that grouping works on, and those faces."""
+    with db.reading():
+        facts, descriptors = groups.described(db, pack.fingerprint)
+        rejections = np.array(decided.rejections(db), np.int64).reshape(-1, 2)
+        next_id = tally.next_person(db)
+    ids = np.ascontiguousarray(facts["id"])
+    rejections = rejections[np.isin(rejections[:, 0], ids)]
+    rejections[:, 0] = np.searchsorted(ids, rejections[:, 0])
+    columns = ("quality", "photo", "key", "person", "pinned", "fresh", "centrality")
+    return ids, FaceSet(
+        descriptors=descriptors,
+        rejections=rejections,
+        next_id=next_id,
+        **{name: np.ascontiguousarray(facts[name]) for name in columns},
+    )
+
+
+def regroup(
+    db: Database, pack: PackInUse, how: GroupSettings, *, full: bool, progress: Progress
+) -> None:
+    progress("Grouping faces", 0, None)
+    with db.writing():
+        journal.settle(db)
+        revision = settings.get(db, "revision")
+        last = settings.get(db, "grouping")
+        full = full or settings.get(db, "regroup")
+    ids, faces = face_set(db, pack)
+    full = full or max(len(ids) - last["faces"], faces.fresh.sum()) > GROWTH * last["faces"]
+
+    grouping = group_faces(
+        faces, pack.match_distance, how, calibration=None if full else calibration(db)
+    )
+    suggestions = suggest(
+        replace(faces, person=grouping.person, centrality=grouping.centrality),
+        pack.match_distance,
+        grouping.calibration,
+        rows=None if full else np.flatnonzero(faces.fresh),
+    )
+
+    with db.writing():
+        # The review page may have decided things meanwhile. Those win, and cost a regrouping.
+        overtaken = settings.get(db, "revision") != revision
+        _store(db, ids, faces, grouping, overtaken)
+        _store_suggestions(db, ids, suggestions, replace=full)
+        settings.put(db, "regroup", overtaken)
+        settings.raise_by_one(db, "groupings")
+        if full:
+            summary = {
+                "settings": asdict(how),
+                "calibration": asdict(grouping.calibration),
+                "faces": len(ids),
+                "cluster_counts": list(map(int, grouping.cluster_counts)),
+            }
+            settings.put(db, "grouping", summary)
+            ranks.refresh(db)
+
+
+def _store(db: Database, ids: Ints, faces: FaceSet, grouping: Grouping, overtaken: bool) -> None:
+    person = grouping.person.copy()
+    person[person >= faces.next_id] += tally.next_person(db) - faces.next_id
+    # Faces in no group are listed best first, like anyone's.
+    centrality = np.where(person == NOBODY, faces.quality, grouping.centrality)
+    moved = person != faces.person
+    touched = np.flatnonzero(moved | (centrality != faces.centrality))
+    placements = [
+        (Placement(face, None if someone == NOBODY else someone, value), has_moved)
+        for face, someone, value, has_moved in zip(
+            *(column[touched].tolist() for column in (ids, person, centrality, moved)), strict=True
+        )
+    ]
+    moves = [placement for placement, has_moved in placements if has_moved]
+    if overtaken:
+        journal.settle(db)
+        pinned = groups.pinned_among(db, (move.face for move in moves))
+        rejected = set(decided.rejections(db))
+        moves = [move for move in moves if move.face not in pinned and move[:2] not in rejected]
+    groups.store(db, moves, (placement for placement, has_moved in placements if not has_moved))
+    groups.clear_fresh(db)
+
+
+def _store_suggestions(db: Database, ids: Ints, found: Suggestions, *, replace: bool) -> None:
+    columns = (ids[found.row_a], ids[found.row_b], found.distance, found.gain)
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    groups.store_suggestions(db, rows, replace=replace)

@@ -1,0 +1,114 @@
+"""Bringing dumped decisions into a library, whether or not it has scanned their photos yet."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from facefold.catalog import decided, erase, photos, settings, tally
+from facefold.catalog.database import Database
+from facefold.catalog.journal import Entry
+from facefold.catalog.photos import Origin, PhotoFacts
+from facefold.errors import InputError
+from facefold.people import changes, names
+from facefold.photos.overlap import pair_boxes
+from facefold.records import Box, FoundFace
+
+MAX_DUMP_BYTES = 1 << 30
+
+_Pixels = Annotated[int, Field(ge=-(2**31), lt=2**31)]
+
+
+class _Face(BaseModel, frozen=True):
+    photo: str = Field(pattern="^[0-9a-f]{64}$")
+    size: tuple[_Pixels, _Pixels]
+    box: tuple[_Pixels, _Pixels, _Pixels, _Pixels]
+    origin: Origin = "detected"
+
+
+class _Person(BaseModel):
+    id: int
+    name: str | None = None
+    hidden: bool = False
+    cover: int | None = None
+    faces: list[_Face]
+    rejected: list[_Face] = []
+    apart: list[int] = []
+
+
+class _Dump(BaseModel):
+    format: Literal["facefold decisions"]
+    version: Literal[1]
+    people: list[_Person]
+    ignored: list[_Face] = []
+
+
+def restore(db: Database, path: Path) -> int:
+    """The number of faces that the file decides on. Where the library differs, the file wins."""
+    dump = _read(path)
+    listed = [face for one in dump.people for face in (*one.faces, *one.rejected)] + dump.ignored
+    ids = _face_ids(db, listed)
+    entry = Entry(db, "restore decisions from a file")
+
+    def states(faces: list[_Face]) -> list[decided.FaceState]:
+        return decided.states(db, (ids[face] for face in faces))
+
+    persons: dict[int, int] = {}
+    for one in dump.people:
+        name = None if one.name is None else names.clean(one.name)
+        person = (name and names.called_exactly(db, name)) or tally.new_person(db)
+        persons[one.id] = person
+        has_cover = one.cover is not None and 0 <= one.cover < len(one.faces)
+        cover = ids[one.faces[one.cover or 0]] if has_cover else None
+        identity = decided.Identity(person, hidden=one.hidden, cover=cover)
+        entry.put("identities", *changes.named(identity, name))
+        changes.pin(entry, states(one.faces), person)
+        rejected = states(one.rejected)
+        for face in rejected:
+            entry.put("rejections", face.id, person)
+        changes.release(entry, [face for face in rejected if face.person == person])
+    for one in dump.people:
+        for other in {persons.get(other) for other in one.apart} - {persons[one.id]}:
+            if other is not None:
+                changes.keep_apart(entry, persons[one.id], other)
+    changes.pin(entry, states(dump.ignored), None)
+    settings.put(db, "regroup", True)
+    return len(set(ids.values()))
+
+
+def _read(path: Path) -> _Dump:
+    if path.stat().st_size > MAX_DUMP_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_DUMP_BYTES:,} bytes")
+    try:
+        return _Dump.model_validate_json(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "the file"
+        raise InputError(
+            f"{path} is no dump of decisions that this release reads: {where}: {first['msg']}"
+        ) from error
+
+
+def _face_ids(db: Database, faces: list[_Face]) -> dict[_Face, int]:
+    """A face that the library lacks is added as a bare box, which a scan of its photo fills in."""
+    by_photo: dict[str, list[_Face]] = defaultdict(list)
+    for face in dict.fromkeys(faces):
+        by_photo[face.photo].append(face)
+    ids = {}
+    for digest, wanted in by_photo.items():
+        facts = PhotoFacts(digest, 0, *wanted[0].size)
+        photo = photos.by_hash(db, digest) or photos.add_photo(db, facts, None)
+        stored = photos.faces_in(db, photo.id)
+        pairs = pair_boxes([Box(*face.box) for face in wanted], [face.box for face in stored])
+        for i, face in enumerate(wanted):
+            if i in pairs:
+                ids[face] = stored[pairs[i]].id
+                continue
+            bare = FoundFace(Box(*face.box), 0.0, 0.0, None, b"")
+            ids[face] = photos.add_face(db, photo, bare, face.origin)
+            if face.origin == "forgotten":
+                erase.erase_faces(db, [ids[face]])
+    return ids

@@ -1,0 +1,74 @@
+"""Descriptors that users computed themselves, stored as if a scan had found them."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facefold.catalog import paths, photos
+from facefold.catalog.database import Database
+from facefold.catalog.photos import PhotoFacts, StoredPhoto
+from facefold.errors import InputError, PhotoError
+from facefold.photos import open_photo, read_bytes
+from facefold.records import Box, FoundFace
+from facefold.scan.examine import content_hash
+from facefold.scan.plan import located
+
+PhotoKey = str | int | os.PathLike[str]
+
+
+def add_own(
+    db: Database,
+    fingerprint: str,
+    descriptors: NDArray[np.float32],
+    quality: NDArray[np.float32],
+    keys: Sequence[PhotoKey] | None,
+    boxes: Sequence[Sequence[int]] | None,
+) -> list[int]:
+    """The id of each row's face."""
+    for name, column in (("photos", keys), ("boxes", boxes)):
+        if column is not None and len(column) != len(descriptors):
+            raise InputError(f"{name} has {len(column)} items for {len(descriptors)} descriptors")
+    if boxes is not None and any(len(box) != 4 for box in boxes):
+        raise InputError("each box is four numbers: left, top, width, height")
+    met: dict[PhotoKey, StoredPhoto] = {}
+    faces = []
+    for row, descriptor in enumerate(descriptors):
+        if keys is None:
+            photo = _photo(db, PhotoFacts(content_hash(descriptor.tobytes()), 0, 0, 0), fingerprint)
+        elif (seen := met.get(keys[row])) is None:
+            photo = met[keys[row]] = _photo_of(db, keys[row], fingerprint)
+        else:
+            photo = seen
+        stored = photos.faces_in(db, photo.id, fingerprint)
+        vector = descriptor.astype("<f4").tobytes()
+        face = next((face.id for face in stored if face.vector == vector), None)
+        if face is None:
+            # A box and a photo identify a face, so faces that have no box each get a made-up one.
+            box = Box(len(stored), 0, 1, 1) if boxes is None else Box(*map(int, boxes[row]))
+            found = FoundFace(box, 1.0, float(quality[row]), descriptor, b"")
+            face = photos.add_face(db, photo, found, "detected")
+        faces.append(face)
+    return faces
+
+
+def _photo_of(db: Database, key: PhotoKey, fingerprint: str) -> StoredPhoto:
+    if not isinstance(key, str | os.PathLike) or not Path(key).is_file():
+        return _photo(db, PhotoFacts(content_hash(os.fsencode(str(key))), 0, 0, 0), fingerprint)
+    path = located(key)
+    try:
+        data = read_bytes(path)
+        picture = open_photo(data)
+    except PhotoError as error:
+        raise InputError(f"{path}: {error}") from error
+    facts = PhotoFacts(content_hash(data), len(data), picture.width, picture.height, picture.taken)
+    photo = _photo(db, facts, fingerprint)
+    paths.record(db, path, photo.id, len(data), path.stat().st_mtime_ns, "")
+    return photo
+
+
+def _photo(db: Database, facts: PhotoFacts, fingerprint: str) -> StoredPhoto:
+    photo = photos.by_hash(db, facts.hash) or photos.add_photo(db, facts, fingerprint)
+    return photo._replace(fingerprint=fingerprint)

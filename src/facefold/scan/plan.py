@@ -1,0 +1,119 @@
+"""Comparing the folders with the catalog, to learn what a scan has to read. No photo is read."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from facefold.catalog import paths
+from facefold.catalog.database import Database
+from facefold.errors import NotFoundError
+from facefold.photos import Other, PhotoFile, walk
+from facefold.records import Progress, Skipped
+
+
+@dataclass
+class Plan:
+    read: list[PhotoFile] = field(default_factory=list)
+    unchanged: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    others: Counter[str] = field(default_factory=Counter)
+    back: list[Path] = field(default_factory=list)
+    """Unchanged files that were offline."""
+    offline: list[Path] = field(default_factory=list)
+    deleted: list[Path] = field(default_factory=list)
+    old_failures: list[bytes] = field(default_factory=list)
+
+
+def located(path: str | os.PathLike[str]) -> Path:
+    """One spelling for each place. A link to a file keeps its name, since its sidecars do."""
+    typed = Path(os.path.expanduser(path))  # noqa: PTH111
+    if os.path.isfile(typed):  # noqa: PTH113
+        return Path(os.path.realpath(typed.parent)) / typed.name
+    return Path(os.path.realpath(typed))
+
+
+def failure_stamp(file: PhotoFile) -> str:
+    """Equal as long as trying a failed file again would be pointless."""
+    return f"{file.size} {file.mtime_ns} {_reads_raw()}"
+
+
+@cache
+def _reads_raw() -> bool:
+    return find_spec("rawpy") is not None
+
+
+def plan_scan(
+    db: Database,
+    roots: Sequence[Path],
+    fingerprint: str | None,
+    *,
+    exclude: Sequence[str],
+    skip: Sequence[Path],
+    retry: bool,
+    progress: Progress,
+) -> Plan:
+    known, failed = {}, {}
+    reachable = []
+    for root in roots:
+        below = paths.files_under(db, root)
+        known.update(below)
+        failed.update(paths.failures_under(db, root))
+        if os.path.exists(root):  # noqa: PTH110
+            reachable.append(root)
+        elif not below:
+            raise NotFoundError(f"there is no file or folder {root}")
+
+    plan = Plan()
+    for count, found in enumerate(walk(reachable, exclude=exclude, skip=skip)):
+        if count % 256 == 0:
+            progress("Looking for photos", count, None)
+        if isinstance(found, Other):
+            plan.others[found.kind] += 1
+        elif isinstance(found, Skipped):
+            plan.skipped.append(found)
+        else:
+            key = os.fsencode(found.path)
+            was = known.pop(key, None)
+            state = (found.size, found.mtime_ns, found.sidecar_stamp)
+            if was and was[:3] == state and was.fingerprint == fingerprint:
+                plan.unchanged += 1
+                if not was.online:
+                    plan.back.append(found.path)
+            elif key in failed and not retry and failed[key][1] == failure_stamp(found):
+                plan.skipped.append(Skipped(found.path, failed.pop(key)[0]))
+            else:
+                plan.read.append(found)
+    plan.old_failures = list(failed)
+    _sort_out_missing(plan, list(map(paths.as_path, known)))
+    return plan
+
+
+def _sort_out_missing(plan: Plan, unseen: Sequence[Path]) -> None:
+    """A file was deleted if its folder is there without it. Otherwise its drive may be away."""
+    has_files = cache(_has_files)
+    for path in unseen:
+        if os.path.exists(path):  # noqa: PTH110
+            continue  # Only excluded from this scan.
+        deleted = has_files(path.parent) and is_gone(path)
+        (plan.deleted if deleted else plan.offline).append(path)
+
+
+def is_gone(path: Path) -> bool:
+    """Surely not there, which is more than not being readable."""
+    try:
+        path.lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
+def _has_files(folder: Path) -> bool:
+    try:
+        with os.scandir(folder) as entries:
+            return any(entries)
+    except OSError:
+        return False

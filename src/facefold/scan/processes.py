@@ -1,0 +1,135 @@
+"""A worker process for each core, so that a decoder that crashes or hangs costs one file.
+
+These are plain subprocesses. `multiprocessing` would run the caller's script again in each, and
+`ProcessPoolExecutor` can neither stop one task nor outlive a crash.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from typing import Any
+
+from facefold.errors import FacefoldError, ModelError
+from facefold.records import Device
+from facefold.scan.examine import Task
+from facefold.scan.pool import CRASHED, HUNG, PATIENCE, Outcome
+from facefold.vision.packs import Pack
+
+MAX_DEFAULT_WORKERS = 12
+"""Each worker holds the networks and a decoded photo; past this, disks are the limit anyway."""
+
+_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+
+
+def default_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_DEFAULT_WORKERS)
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.busy_since: float | None = None
+        self.hung = False
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        search_path = os.pathsep.join(filter(None, sys.path))
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "facefold.scan.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env=os.environ | dict.fromkeys(_ONE_THREAD, "1") | {"PYTHONPATH": search_path},
+        )
+
+    def ask(self, question: object) -> Any:
+        """None if the process died."""
+        assert self.process.stdin and self.process.stdout
+        self.busy_since = time.monotonic()
+        try:
+            pickle.dump(question, self.process.stdin)
+            self.process.stdin.flush()
+            answer = pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        finally:
+            self.busy_since = None
+        if isinstance(answer, FacefoldError):
+            raise answer
+        return answer
+
+    def end(self) -> str:
+        """The last thing that the process said."""
+        self.process.kill()
+        with suppress(OSError, subprocess.TimeoutExpired):
+            self.process.communicate(timeout=1)
+        with self._log:
+            self._log.seek(0)
+            lines = self._log.read().decode(errors="replace").strip().splitlines()
+        return lines[-1] if lines else f"exit status {self.process.returncode}"
+
+
+class ProcessPool:
+    """Each thread tends one worker, which starts with the thread's first task."""
+
+    def __init__(
+        self, pack: Pack, device: Device, workers: int | None = None, patience: float = PATIENCE
+    ) -> None:
+        count = workers or default_workers()
+        self.depth = 16 * count
+        self._setup = (pack, device)
+        self._patience = patience
+        self._threads = ThreadPoolExecutor(count, "facefold-scan")
+        self._workers: dict[int, _Worker] = {}
+        self._starting = threading.Lock()
+        self._closed = False
+
+    def submit(self, task: Task) -> Callable[[], Outcome]:
+        future = self._threads.submit(self._run, task)
+        return lambda: self._outcome(future)
+
+    def close(self) -> None:
+        with self._starting:
+            self._closed = True
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in list(self._workers.values()):
+            worker.process.kill()
+        self._threads.shutdown()
+        while self._workers:
+            self._workers.popitem()[1].end()
+
+    def _outcome(self, future: Future[Outcome]) -> Outcome:
+        while not wait([future], timeout=0.25).done:
+            for worker in list(self._workers.values()):
+                since = worker.busy_since
+                if since is not None and time.monotonic() - since > self._patience:
+                    worker.hung = True
+                    worker.process.kill()
+        return future.result()
+
+    def _run(self, task: Task) -> Outcome:
+        # A worker may die through no fault of the file, so a crash gets a second try.
+        for _ in range(2):
+            worker = self._workers.get(threading.get_ident()) or self._start()
+            outcome: Outcome | None = worker.ask(task)
+            if outcome is not None:
+                return outcome
+            self._workers.pop(threading.get_ident()).end()
+            if worker.hung:
+                return HUNG
+        return CRASHED
+
+    def _start(self) -> _Worker:
+        with self._starting:
+            if self._closed:
+                raise ModelError("the scan has ended")
+            worker = self._workers[threading.get_ident()] = _Worker()
+        if worker.ask(self._setup) is None:
+            last_words = self._workers.pop(threading.get_ident()).end()
+            raise ModelError(f"a worker process stopped while it loaded the pack: {last_words}")
+        return worker

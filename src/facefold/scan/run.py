@@ -1,0 +1,124 @@
+"""A scan from its plan to its report, committed in batches so that it resumes where it stopped."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from facefold.catalog import paths, photos
+from facefold.catalog.database import Database
+from facefold.catalog.photos import PhotoFacts
+from facefold.errors import PhotoError
+from facefold.photos import PhotoFile, read_bytes
+from facefold.records import PackInUse, Progress, ScanReport, Skipped, Tag
+from facefold.scan.examine import Failure, Findings, Task, content_hash
+from facefold.scan.plan import Plan, failure_stamp
+from facefold.scan.pool import Outcome, Pool, in_order
+
+BATCH_SECONDS = 1.0
+
+ImportTags = Callable[[Sequence[Tag]], int]
+
+
+@dataclass
+class Scan:
+    db: Database
+    plan: Plan
+    pack: PackInUse
+    import_tags: ImportTags
+    """Turns tags into decisions, in the transaction of their photos, and counts them."""
+    analysed: int = 0
+    known: int = 0
+    faces: int = 0
+    tagged: int = 0
+    failed: list[Skipped] = field(default_factory=list)
+    unread_tags: list[Skipped] = field(default_factory=list)
+
+    def run(self, open_pool: Callable[[], Pool], progress: Progress) -> ScanReport:
+        db, plan = self.db, self.plan
+        with db.writing():
+            paths.set_online(db, plan.back, True)
+            paths.set_online(db, plan.offline, False)
+            paths.drop_failures(db, plan.old_failures)
+            paths.add_failures(db, plan.skipped)
+        if plan.read:
+            with closing(open_pool()) as pool:
+                self._read(pool, progress)
+        # Last, so that a photo that only moved is never absent, and is not reported as missing.
+        with db.writing():
+            deleted = [path for path in plan.deleted if paths.photo_at(db, path)]
+            offline = [path for path in plan.offline if paths.photo_at(db, path)]
+            paths.remove(db, deleted)
+        return ScanReport(
+            analysed=self.analysed,
+            known=self.known,
+            unchanged=plan.unchanged,
+            skipped=tuple(sorted(plan.skipped + self.failed, key=lambda skipped: skipped.path)),
+            others=dict(plan.others),
+            faces=self.faces,
+            tagged=self.tagged,
+            unread_tags=tuple(self.unread_tags),
+            offline=len(offline),
+            deleted=len(deleted),
+        )
+
+    def _read(self, pool: Pool, progress: Progress) -> None:
+        total = len(self.plan.read)
+        progress("Finding faces", 0, total)
+        batch: list[tuple[PhotoFile, Outcome]] = []
+        due = time.monotonic() + BATCH_SECONDS
+        for done, result in enumerate(in_order(pool, self._jobs()), 1):
+            batch.append(result)
+            progress("Finding faces", done, total)
+            if done == total or time.monotonic() >= due:
+                with self.db.writing():
+                    for file, outcome in batch:
+                        self._store(file, outcome)
+                batch.clear()
+                due = time.monotonic() + BATCH_SECONDS
+
+    def _jobs(self) -> Iterator[tuple[PhotoFile, Task | Outcome]]:
+        for file in self.plan.read:
+            known = self._recognised(file)
+            if known and not file.sidecars:
+                yield file, Findings(known, None, [])
+            else:
+                yield file, Task(file.path, known.hash if known else None)
+
+    def _recognised(self, file: PhotoFile) -> PhotoFacts | None:
+        """A photo that moved or was copied costs a hash, which few other files need."""
+        if not photos.any_of_size(self.db, file.size, self.pack.fingerprint):
+            return None
+        try:
+            photo = photos.by_hash(self.db, content_hash(read_bytes(file.path)))
+        except PhotoError:
+            return None  # The worker meets the same error, and reports it.
+        if photo is None or photo.fingerprint != self.pack.fingerprint:
+            return None
+        return PhotoFacts(photo.hash, file.size, photo.width, photo.height)
+
+    def _store(self, file: PhotoFile, outcome: Outcome) -> None:
+        from facefold.scan.store import store  # It loads NumPy, which a rescan does without.
+
+        if isinstance(outcome, Failure):
+            return self._fail(file, outcome)
+        stored = store(self.db, file, outcome, self.pack.fingerprint, self.pack.match_distance)
+        if stored is None:
+            return self._fail(file, Failure("changed during the scan", lasting=False))
+        if stored.faces is None:
+            self.known += 1
+        else:
+            self.analysed += 1
+            self.faces += stored.faces
+        if stored.tags:
+            self.tagged += self.import_tags(stored.tags)
+        if outcome.tag_problem:
+            self.unread_tags.append(Skipped(file.path, outcome.tag_problem))
+        return None
+
+    def _fail(self, file: PhotoFile, failure: Failure) -> None:
+        self.failed.append(Skipped(file.path, failure.reason))
+        if failure.lasting:
+            paths.remove(self.db, [file.path])
+        stamp = failure_stamp(file) if failure.lasting else None
+        paths.add_failures(self.db, self.failed[-1:], stamp)
