@@ -1,24 +1,26 @@
 """Naming faces from the exemplars of known people."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facefold.errors import InputError
+from facefold.people.grouping.faces import NOBODY, Calibration, Floats, Ints
+from facefold.people.lobes import FALLOFF, Lobes, find_lobes, owner_distances
 from facefold.records import Box
 
-if TYPE_CHECKING:
-    from facefold.people.grouping import Calibration
+OVERWHELMING = 0.6
+"""The share of the cutoff under which a person may be named twice in a photo, as in a collage."""
+DOMINANT = 3.0
+"""A face with this many times the area of the others is what a photo is of."""
+KNOWN_VOTES = 1.5
+"""Resembling a person's earlier exemplars counts for more than one example photo."""
+MOST_VOTERS = 2000
+BLOCK = 1024
 
-Floats = NDArray[np.float32]
-Ints = NDArray[np.int64]
 
-
-class Recognition(NamedTuple):
+class Named(NamedTuple):
     person: Ints
     """An owner, or -1 for a stranger."""
     distance: Floats
@@ -33,17 +35,39 @@ def recognize(
     calibration: Calibration | None = None,
     *,
     photo: Ints | None = None,
-) -> Recognition:
-    """Who each query is. `photo` says which queries share a photo."""
+) -> Named:
+    """Who each query is, among the owners of the exemplars. Descriptors have unit length.
+
+    `photo` is equal for queries from one photo, which are taken for different people.
+    """
+    named = Named(np.full(len(queries), NOBODY), np.full(len(queries), np.inf, np.float32))
     if not len(queries) or not len(exemplars):
-        return Recognition(np.full(len(queries), -1), np.full(len(queries), np.inf, np.float32))
-    people = np.unique(owners)
-    distances = np.stack(
-        [np.sort(1 - queries @ exemplars[owners == one].T)[:, :3].mean(axis=1) for one in people], 1
-    )
-    cutoff = calibration.cutoff if calibration else 0.85 * match_distance
-    least = distances.min(axis=1)
-    return Recognition(np.where(least < cutoff, people[distances.argmin(axis=1)], -1), least)
+        return named
+    people, owner = np.unique(owners, return_inverse=True)
+    known = find_lobes(exemplars, np.arange(len(exemplars)), owner, match_distance)
+    cutoff = naming_cutoff(len(people), match_distance, calibration)
+    photos = np.arange(len(queries)) if photo is None else photo
+
+    matches: list[tuple[float, int, int]] = []
+    for start in range(0, len(queries), BLOCK):
+        asking = Lobes.single(queries[start : start + BLOCK])
+        distances = owner_distances(asking, known, match_distance)
+        named.distance[start : start + BLOCK] = distances.min(axis=1)
+        rows, columns = np.nonzero(distances < cutoff)
+        found = distances[rows, columns], start + rows, people[columns]
+        matches += zip(*(column.tolist() for column in found), strict=True)
+
+    present = set()
+    for distance, row, person in sorted(matches):
+        again = (photos[row], person) in present
+        if named.person[row] == NOBODY and (not again or distance < OVERWHELMING * cutoff):
+            named.person[row], named.distance[row] = person, distance
+            present.add((photos[row], person))
+    return named
+
+
+def naming_cutoff(people: int, match_distance: float, calibration: Calibration | None) -> float:
+    return match_distance * (0.91 - FALLOFF * float(np.log(people)))
 
 
 def choose_subject(
@@ -53,20 +77,65 @@ def choose_subject(
     *,
     known: Floats | None = None,
 ) -> list[int | None]:
-    """The index of the enrolled person's face in each example photo, or None where it lacks them."""
-    faces = [face for photo in descriptors for face in photo]
-    if not faces:
+    """Which face of each example photo is the person being enrolled; None where they are absent.
+
+    That is whoever is in most of the photos, with `known` exemplars of them as a further vote.
+    Size only settles a tie, and an `InputError` says when nothing does.
+    """
+    counts = np.array([len(faces) for faces in descriptors], np.int64)
+    if not counts.any():
         raise InputError("no face was found in the example photos")
+    faces = np.concatenate([some for some in descriptors if len(some)])
+    photo = np.repeat(np.arange(len(counts)), counts)
+    earlier = faces[:0] if known is None else known
+    votes = _votes(faces, photo, earlier, match_distance)
+    size = np.concatenate([_relative_areas(some) for some in boxes])
+    first = np.lexsort((size, votes))[-1]
 
-    def support(face: Floats) -> int:
-        return sum(
-            bool((1 - photo @ face < match_distance).any()) for photo in descriptors if len(photo)
+    # The user vouches for these photos, so the limit is generous, but less so in a crowd.
+    limits = match_distance * (1 - FALLOFF * np.log(counts[photo]))
+    chosen = np.array([first])
+    while True:
+        distances = _distances_to(faces, np.concatenate([faces[chosen], earlier]), match_distance)
+        near = np.flatnonzero((distances < limits) & ~np.isin(photo, photo[chosen]))
+        if not len(near):
+            break
+        near = near[np.argsort(distances[near], kind="stable")]
+        chosen = np.r_[chosen, near[np.unique(photo[near], return_index=True)[1]]]
+
+    rivals = (votes == votes[first]) & (size > 1 / DOMINANT)
+    rivals &= distances >= OVERWHELMING * match_distance
+    rivals[chosen] = False
+    if rivals.any():
+        raise InputError(
+            "it is unclear whom the example photos are of: two people are in equally many. "
+            "Add a photo of the person alone, or enroll from one such photo at a time"
         )
+    places = chosen - np.searchsorted(photo, photo[chosen])
+    place_in = dict(zip(photo[chosen].tolist(), places.tolist(), strict=True))
+    return [place_in.get(number) for number in range(len(counts))]
 
-    subject = max(faces, key=support)
-    return [
-        int((photo @ subject).argmax())
-        if len(photo) and (1 - photo @ subject).min() < match_distance
-        else None
-        for photo in descriptors
-    ]
+
+def _votes(faces: Floats, photo: Ints, earlier: Floats, match_distance: float) -> Floats:
+    """In how many photos each face has a match; of very many photos, an even sample votes."""
+    cutoff = naming_cutoff(1, match_distance, None)
+    rank = np.unique(photo, return_inverse=True)[1]
+    voters = np.flatnonzero(rank % (1 + len(faces) // MOST_VOTERS) == 0)
+    starts = np.flatnonzero(np.diff(photo[voters], prepend=-1))
+    matched = 1 - faces[voters] @ faces[voters].T < cutoff
+    votes = np.zeros(len(faces), np.float32)
+    votes[voters] = np.logical_or.reduceat(matched, starts, axis=1).sum(axis=1)
+    if len(earlier):
+        votes += KNOWN_VOTES * (_distances_to(faces, earlier, match_distance) < cutoff)
+    return votes
+
+
+def _distances_to(faces: Floats, exemplars: Floats, match_distance: float) -> Floats:
+    rows = np.arange(len(exemplars))
+    person = find_lobes(exemplars, rows, np.zeros_like(rows), match_distance)
+    return owner_distances(Lobes.single(faces), person, match_distance)[:, 0]
+
+
+def _relative_areas(boxes: Sequence[Box]) -> Floats:
+    areas = np.array([box.width * box.height for box in boxes], np.float32)
+    return areas / areas.max(initial=1)

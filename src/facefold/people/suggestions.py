@@ -1,17 +1,33 @@
-"""Which two groups are probably one person."""
+"""Which two groups are probably one person, ordered so that few answers put many faces right.
 
-from __future__ import annotations
+A party is a group, or a face in no group. Each party is offered to the larger groups that it may
+belong to. A question is worth its chance of a yes, times the faces that a yes would put right.
+"""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy import sparse
 
-if TYPE_CHECKING:
-    from facefold.people.grouping import Calibration, FaceSet
+from facefold.people.grouping.faces import NOBODY, Calibration, FaceSet, Floats, Ints, Mask
+from facefold.people.lobes import FALLOFF, Lobes, find_lobes, owner_distances
 
-Floats = NDArray[np.float32]
-Ints = NDArray[np.int64]
+TARGETS = 1000
+"""Parties are offered to this many groups, the largest, which keeps the cost linear."""
+CANDIDATES = 10
+"""The most groups that one party is offered to."""
+MOST_SUGGESTIONS = 10_000
+LEAST_CHANCE = 0.02
+ODDS = 20.0
+"""That a face at the match distance from a library's only group belongs to it."""
+GROUP_DOUBT = 6.0
+"""Taken off the log odds of a large group, since grouping saw it clearly and left it apart."""
+SAMPLE = 500
+"""About this many faces stand for a larger group."""
+COHORT = 30
+"""Among this many others, a party's usual distance is trusted by half."""
+FEW_ROWS = 100
+BLOCK = 512
 
 
 class Suggestions(NamedTuple):
@@ -20,22 +36,163 @@ class Suggestions(NamedTuple):
     row_a: Ints
     """The cover face of a group."""
     row_b: Ints
-    """The cover face of another group, or a face in no group."""
+    """The cover face of a group that is no larger, or a face in no group."""
     distance: Floats
     gain: Floats
-    """The number of faces that an answer is expected to put right."""
+    """The faces that the answer is expected to put right, as BCubed recall counts them."""
+
+
+class _Parties(NamedTuple):
+    """Numbered with the groups first, from the largest down."""
+
+    of_face: Ints
+    person: Ints
+    size: Ints
+    cover: Ints
+    groups: int
+
+
+class _Offers(NamedTuple):
+    party: Ints
+    group: Ints
+    distance: Floats
+    odds: Floats
 
 
 def suggest(
     faces: FaceSet, match_distance: float, calibration: Calibration, *, rows: Ints | None = None
 ) -> Suggestions:
-    """Rank pairs. `faces.person` and `faces.centrality` are those after grouping."""
-    order = np.argsort(-faces.centrality, kind="stable")
-    ids, first = np.unique(faces.person[order], return_index=True)
-    covers = order[first[ids >= 0]]
-    others = np.concatenate([covers, np.flatnonzero(faces.person < 0)])
-    distances = 1 - faces.descriptors[covers] @ faces.descriptors[others].T
-    a, b = np.nonzero(np.triu(distances < match_distance, 1))
-    best = np.argsort(distances[a, b], kind="stable")
-    a, b = a[best], b[best]
-    return Suggestions(covers[a], others[b], distances[a, b], 1 - distances[a, b])
+    """Rank the questions about `faces`, whose `person` and `centrality` are those after grouping.
+
+    With `rows`, only the questions about the parties of those faces.
+    """
+    grouped = int((faces.person != NOBODY).sum())
+    if not grouped or (rows is not None and not len(rows)):
+        return Suggestions(*np.empty((2, 0), np.int64), *np.empty((2, 0), np.float32))
+    asked = np.full(len(faces), rows is None)
+    if rows is not None:
+        asked[rows] = True
+    few = rows is not None and len(rows) <= FEW_ROWS
+    near = _neighborhood(faces, asked) if few else np.arange(len(faces))
+
+    parties = _parties(faces, near)
+    lobes = _sampled_lobes(faces, near, parties, match_distance)
+    offers = _offers(parties, lobes, grouped, match_distance)
+    wanted = np.bincount(parties.of_face, asked[near]) > 0
+    keep = (wanted[offers.party] | wanted[offers.group]) & _possible(faces, near, parties, offers)
+    return _ranked(parties, _Offers._make(column[keep] for column in offers))
+
+
+def _neighborhood(faces: FaceSet, asked: Mask) -> Ints:
+    """The asked faces, their groups, and the groups whose covers are nearest to them."""
+    covers = np.flatnonzero((faces.centrality == 1) & (faces.person != NOBODY))
+    nearness = faces.descriptors[asked] @ faces.descriptors[covers].T
+    count = min(2 * CANDIDATES, len(covers))
+    nearest = covers[np.argpartition(-nearness, count - 1, axis=1)[:, :count]]
+    people = np.union1d(faces.person[nearest], faces.person[asked])
+    return np.flatnonzero(asked | np.isin(faces.person, people[people != NOBODY], kind="table"))
+
+
+def _parties(faces: FaceSet, rows: Ints) -> _Parties:
+    """Ties go by the faces' keys, so that the order of the rows does not matter."""
+    person, centrality = faces.person[rows], faces.centrality[rows]
+    loose = person == NOBODY
+    label = np.where(loose, person.max() + np.cumsum(loose), person)
+    sizes = np.bincount(label)
+    best = np.full(len(sizes), -np.inf, centrality.dtype)
+    np.maximum.at(best, label, centrality)
+    tops = np.flatnonzero(centrality == best[label])
+    tops = tops[np.lexsort((faces.key[rows[tops]], -sizes[label[tops]], loose[tops]))]
+    covers = tops[np.sort(np.unique(label[tops], return_index=True)[1])]
+    number = np.empty(len(sizes), np.int64)
+    number[label[covers]] = np.arange(len(covers))
+    groups = len(covers) - int(loose.sum())
+    return _Parties(number[label], person[covers], sizes[label[covers]], rows[covers], groups)
+
+
+def _sampled_lobes(faces: FaceSet, rows: Ints, parties: _Parties, match_distance: float) -> Lobes:
+    party, key = parties.of_face, faces.key[rows]
+    stride = 1 + parties.size // SAMPLE
+    sample = np.flatnonzero((key % stride[party] == 0) | (rows == parties.cover[party]))
+    sample = sample[np.lexsort((key[sample], -faces.centrality[rows[sample]]))]
+    return find_lobes(faces.descriptors, rows[sample], party[sample], match_distance)
+
+
+def _offers(parties: _Parties, lobes: Lobes, grouped: int, match_distance: float) -> _Offers:
+    """Each party's likeliest groups.
+
+    Profiles and blurred faces are near each other whoever they show. So a distance is judged
+    against the party's usual distance to groups, and the group's usual distance to such parties.
+    """
+    targets = np.arange(min(parties.groups, TARGETS))
+    known = lobes.of_owners(targets)
+    step = np.float32(FALLOFF * match_distance)
+    prior = np.log(ODDS * parties.size[targets] / grouped, dtype=np.float32)
+    doubt = (GROUP_DOUBT * (1 - 1 / parties.size)).astype(np.float32)
+    found = []
+    for kind in np.split(np.arange(len(parties.size)), [parties.groups]):
+        if not len(kind):
+            continue
+        cohort = kind[:: 1 + len(kind) // BLOCK]
+        usual = owner_distances(lobes.of_owners(cohort), known, match_distance).mean(axis=0)
+        level = usual.mean()
+        reach = (match_distance + _trust(len(cohort)) * (usual - level)) / step + prior
+        for block in np.split(kind, range(BLOCK, len(kind), BLOCK)):
+            asking = lobes.take(np.arange(*np.searchsorted(lobes.owner, [block[0], block[-1] + 1])))
+            distances = owner_distances(asking, known, match_distance)
+            lift = _trust(len(targets)) * (distances.mean(axis=1) - level) / step - doubt[block]
+            log_odds = reach - distances / step
+            party, group = np.nonzero(log_odds > (np.log(LEAST_CHANCE) - lift)[:, None])
+            odds = np.exp(log_odds[party, group] + lift[party], dtype=np.float64)
+            offers = _Offers(block[party], group, distances[party, group], odds)
+            found.append(_likeliest(offers))
+    return _Offers._make(map(np.concatenate, zip(*found, strict=True)))
+
+
+def _trust(others: int) -> float:
+    return others / (others + COHORT)
+
+
+def _likeliest(offers: _Offers) -> _Offers:
+    """Sorted by party, then by falling odds. A pair of groups is offered by the smaller."""
+    order = np.lexsort((-offers.odds, offers.party))
+    order = order[offers.group[order] < offers.party[order]]
+    order = order[_places(offers.party[order]) < CANDIDATES]
+    return _Offers._make(column[order] for column in offers)
+
+
+def _places(party: Ints) -> Ints:
+    """0 for each party's first offer, 1 for its second, and so on."""
+    return np.arange(len(party)) - np.searchsorted(party, party)
+
+
+def _possible(faces: FaceSet, rows: Ints, parties: _Parties, offers: _Offers) -> Mask:
+    """Whether the two sides share no photo, and neither has a face rejected from the other."""
+    count = len(parties.size)
+    photo = np.unique(faces.photo[rows], return_inverse=True)[1]
+    shown = sparse.csr_array((np.ones(len(rows), bool), (parties.of_face, photo)))
+    shared = (shown @ shown[:TARGETS].T).tocoo()
+    barred = [shared.row.astype(np.int64) * count + shared.col]
+
+    party_of = dict(zip(parties.person[: parties.groups].tolist(), range(count), strict=False))
+    rejections = faces.rejections[np.isin(faces.rejections[:, 0], rows)]
+    sides = parties.of_face[np.searchsorted(rows, rejections[:, 0])]
+    others = np.array([party_of.get(person, -1) for person in rejections[:, 1].tolist()], np.int64)
+    barred.append((np.maximum(sides, others) * count + np.minimum(sides, others))[others >= 0])
+    return ~np.isin(offers.party * count + offers.group, np.concatenate(barred))
+
+
+def _ranked(parties: _Parties, offers: _Offers) -> Suggestions:
+    # A party's second offer is put only after a no to its first, which raises its chance.
+    place = _places(offers.party)
+    line = np.cumsum(place == 0) - 1
+    odds = np.zeros((int((place == 0).sum()), CANDIDATES))
+    odds[line, place] = offers.odds
+    chances = odds / (1 + np.cumsum(odds[:, ::-1], axis=1)[:, ::-1])
+    chance = np.minimum.accumulate(chances, axis=1)[line, place]
+
+    small, large = parties.size[offers.party], parties.size[offers.group]
+    gain = (chance * 2 * small * large / (small + large)).astype(np.float32)
+    best = np.argsort(-gain, kind="stable")[:MOST_SUGGESTIONS]
+    covers = parties.cover[offers.group[best]], parties.cover[offers.party[best]]
+    return Suggestions(*covers, offers.distance[best], gain[best])
