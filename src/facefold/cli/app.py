@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from facefold.cli import methods
 from facefold.cli.output import note
 from facefold.errors import FacefoldError
 
@@ -18,6 +19,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+app.add_typer(methods.app)
 
 
 def main() -> None:

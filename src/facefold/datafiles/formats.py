@@ -14,6 +14,7 @@ from facefold.errors import InputError
 from facefold.records import Notify
 
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".numbers", ".zip", ".npz", ".parquet", ".pkl")
+_IMAGES = (".jpg", ".jpeg", ".png", ".ppm", ".pgm", ".tif", ".tiff", ".bmp", ".webp", ".heic")
 _MARKUP = (".gml", ".graphml", ".gexf", ".dot", ".net", ".xml", ".html", ".jsonl")
 
 
@@ -21,6 +22,8 @@ def read_any(path: Path, hints: Hints, notify: Notify) -> Data:
     suffix = ending(path)
     if suffix in _NOT_TEXT + _MARKUP:
         raise InputError(f"{suffix} files cannot be read; save the data as CSV")
+    if suffix in _IMAGES:
+        raise InputError("this is an image; `facefold segment` clusters its pixels")
     if suffix == ".npy":
         return matrices.read_npy(path, hints)
     return read_any_text(read_text(path, hints.encoding), suffix, hints, notify)

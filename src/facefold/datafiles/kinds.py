@@ -78,10 +78,7 @@ def _kind_of_number_pairs(table: Table, columns: Sequence[int], hints: Hints) ->
     if hints.likely == "edges":
         return "edges"
     names, (sources, targets) = number_nodes([table.columns[column] for column in columns])
-    if names.dtype == object:
-        spread = 1.0
-    else:
-        spread = (float(names[-1]) - float(names[0]) + 1) / len(names)
+    spread = 1 if names.dtype == object else (int(names[-1]) - int(names[0]) + 1) / len(names)
     scattered = len(names) > 1.5 * len(table) and spread > 2
     at_both_ends = np.isin(sources, targets).mean()
     linked = at_both_ends > 0.25 and (sources == targets).mean() < 0.2

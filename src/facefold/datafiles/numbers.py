@@ -22,6 +22,11 @@ MISSING = frozenset({"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "
 # Wider than what parses, so that "12 cm" or "(3.5)" is refused as a number, not skipped as text.
 _NUMBER_LIKE = re.compile(r"[$€£(]?[-+\u2212]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?( ?[a-z%°€)-]{1,3})?")
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_MARKS: dict[DecimalMark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
+_PROOF = (
+    r"^\D?((0|\d{{4,}}|\d+[{between} ][\d{between} ]+)[{mark}]\d+"
+    r"|\d*[{mark}](\d\d?|\d{{4,}}))([eE].*)?$"
+)
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{between} ]\d{{3}})+([{mark}]\d*)?$"
 
 
@@ -60,13 +65,12 @@ def _floats(cells: Column) -> NDArray[np.float64]:
 
 def _decimal_mark(table: "Table", columns: Sequence[int]) -> DecimalMark:
     """The mark that some value proves: 12,5 and 1.234,5 prove a comma, and 1,234 nothing."""
-    proofs: dict[DecimalMark, str] = {
-        "comma": r"^\D?(0,\d+|\d{4,},\d+|[\d. ]*,(\d{1,2}|\d{4,})|\d+[. ][\d. ]+,\d+)([eE].*)?$",
-        "point": r"^\D?(0\.\d+|\d{4,}\.\d+|[\d, ]*\.(\d{1,2}|\d{4,})|\d+[, ][\d, ]+\.\d+)([eE].*)?$",
-    }
     votes = {
-        mark: sum(matches(table.columns[column], proof).sum() for column in columns)
-        for mark, proof in proofs.items()
+        name: sum(
+            matches(table.columns[column], _PROOF.format(mark=mark, between=between)).sum()
+            for column in columns
+        )
+        for name, (mark, between) in _MARKS.items()
     }
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
@@ -81,7 +85,7 @@ def _decimal_mark(table: "Table", columns: Sequence[int]) -> DecimalMark:
 
 
 def _spelled_numbers(table: "Table", column: int, decimal: DecimalMark) -> NDArray[np.float64]:
-    mark, between = (",", ".") if decimal == "comma" else (".", ",")
+    mark, between = _MARKS[decimal]
     cells = pc.replace_substring(table.columns[column], "\u2212", "-")
     cells = pc.replace_substring(cells, "\u202f", " ")
     grouped = pc.match_substring_regex(cells, _GROUPED.format(between=between, mark=mark))

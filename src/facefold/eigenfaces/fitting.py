@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 from numbers import Integral
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from facefold.eigenfaces.space import FaceSpace, Floats, as_rows, errors_left, shares_kept
 from facefold.errors import InputError
@@ -52,9 +53,7 @@ def fit_eigenfaces(
     centred = np.subtract(rows, mean, dtype=np.float64)
     scale = np.ones(width)
     if standardize:
-        # A constant column's deviation may be rounding error rather than 0.
-        varying = rows.max(axis=0) > rows.min(axis=0)
-        scale[varying] = centred.std(axis=0)[varying]
+        scale = column_deviations(rows)
         centred /= scale
 
     for decompose in (_by_smaller_square, _by_svd):
@@ -67,6 +66,12 @@ def fit_eigenfaces(
     # Either sign is an answer; fixing one makes every machine give the same.
     axes *= np.sign(axes[np.arange(kept), np.abs(axes).argmax(axis=1)])[:, None]
     return FaceSpace(mean, scale, axes, spectrum)
+
+
+def column_deviations(rows: NDArray[Any]) -> Floats:
+    """What standardising divides by: 1 for a constant column, whose deviation is rounding error."""
+    varying = rows.max(axis=0) > rows.min(axis=0)
+    return np.where(varying, rows.std(axis=0, dtype=np.float64), 1.0)
 
 
 def _check_choice(

@@ -1,11 +1,10 @@
-"""A fitted set of eigenfaces, and what can be asked of it."""
+"""A fitted set of eigenfaces, and what can be asked of it. SciPy loads only where it is needed."""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import chdtri
 
 from facefold.errors import InputError
 
@@ -85,7 +84,6 @@ class FaceSpace:
 
     def recognize(self, queries: ArrayLike, known: ArrayLike) -> tuple[NDArray[np.intp], Floats]:
         """For each query, the row of the nearest of `known` in this space, and its distance."""
-        # Imported here: nothing else in the package needs it, and it takes 0.1 s.
         from scipy.spatial import KDTree
 
         distances, rows = KDTree(self.project(known)).query(self.project(queries))
@@ -95,6 +93,8 @@ class FaceSpace:
         return (as_rows(samples, len(self.mean)) - self.mean) / self.scale
 
     def _semi_axes(self, coverage: float) -> Floats:
+        from scipy.special import chdtri
+
         if not 0 < coverage < 1:
             raise InputError(f"coverage must lie between 0 and 1, not {coverage}")
         return self.deviations * float(np.sqrt(chdtri(len(self.components), 1 - coverage)))

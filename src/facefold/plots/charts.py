@@ -1,6 +1,6 @@
 """Charts with a value axis: distances, convergence and rankings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -58,14 +58,14 @@ def plot_convergence(counts: ArrayLike, *, unit: str = "sweep") -> Figure:
 
 
 @styled()
-def plot_ranking(scores: ArrayLike, names: Sequence[object], *, top: int = 20) -> Figure:
+def plot_ranking(scores: ArrayLike, names: ArrayLike, *, top: int = 20) -> Figure:
     """A bar for each of the `top` highest scores."""
     scores = np.asarray(scores)
     best = np.argsort(-scores, kind="stable")[:top]
     figure, axes = new_axes(height=1.2 + 0.24 * len(best))
     bars = axes.barh(range(len(best)), scores[best])
     axes.bar_label(bars, fmt="{:.3g}", padding=3, fontsize="small")
-    axes.set_yticks(range(len(best)), [short(names[node]) for node in best])
+    axes.set_yticks(range(len(best)), list(map(short, np.asarray(names)[best])))
     axes.set(title=f"The top {len(best)} of {len(scores):,} nodes", xlabel="PageRank")
     axes.margins(x=0.12, y=0.02)
     axes.invert_yaxis()

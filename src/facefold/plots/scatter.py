@@ -29,6 +29,7 @@ from facefold.plots.style import (
 
 _MOST_EDGES = 6_000
 _MOST_NAMES = 40
+_MOST_NODE_NAMES = 120
 
 
 @styled()
@@ -37,13 +38,15 @@ def plot_graph(
     labels: ArrayLike,
     names: Mapping[int, str] | None = None,
     *,
+    node_names: ArrayLike | None = None,
     most: int = 450,
     seed: int = 0,
 ) -> Figure:
     """A spring layout of a sparse or dense graph, with a colour and a marker for each label.
 
-    Negative labels are grey, and `names` are written on their labels' groups. A graph of more
-    than `most` nodes is sampled, with linked nodes from each of its largest groups.
+    Negative labels are grey. `names` are written on their labels' groups, and `node_names` by the
+    nodes of a small graph. A graph of more than `most` nodes is sampled, with linked nodes from
+    each of its largest groups.
     """
     links = sparse.csr_array(adjacency).astype(bool)
     labels = _checked_labels(labels, links.shape[0])
@@ -63,6 +66,8 @@ def plot_graph(
     axes.set(title=title, aspect="equal")
     axes.set_axis_off()
     _draw_groups(axes, places, labels, names or {})
+    if node_names is not None and len(nodes) <= _MOST_NODE_NAMES:
+        _write_names(axes, list(zip(np.asarray(node_names)[nodes], places, strict=True)), lift=8)
     return figure
 
 
@@ -72,12 +77,13 @@ def plot_map(
     labels: ArrayLike,
     names: Mapping[int, str] | None = None,
     *,
+    axis_names: Sequence[str] = (),
     most: int = 10_000,
     seed: int = 0,
 ) -> Figure:
     """Up to `most` vectors in the plane of their two principal components, marked by label.
 
-    Vectors of one or two numbers are drawn as they are.
+    Vectors of one or two numbers are drawn as they are, on axes called `axis_names`.
     """
     points = np.asarray(vectors)
     labels = _checked_labels(labels, len(points))
@@ -91,6 +97,8 @@ def plot_map(
         kept = space.variance_kept[points.shape[1] - 1]
         axes.set_xlabel(f"first component (the two keep {kept:.0%} of the variance)")
         axes.set_ylabel("second component")
+    else:
+        axes.set(**dict(zip(("xlabel", "ylabel"), map(short, axis_names), strict=False)))
     _draw_groups(axes, np.pad(points[:, :2], ((0, 0), (0, 1)))[:, :2], labels[rows], names or {})
     return figure
 
@@ -99,12 +107,19 @@ def plot_map(
 def plot_ellipse(
     measurements: ArrayLike, names: Sequence[str] = ("", ""), *, standardize: bool = False
 ) -> Figure:
-    """Two columns of measurements, their principal axes, and the ellipse that holds 95%."""
+    """Rows of measurements, their principal axes, and the ellipse that holds 95% of such rows.
+
+    More than two measurements are drawn in the plane of their first two components.
+    """
     points = np.asarray(measurements)
     space = fit_eigenfaces(points, standardize=standardize)
+    if len(space.components) > 1 and points.shape[1] > 2:
+        points, names = space.project(points)[:, :2], ("first component", "second component")
+        space = fit_eigenfaces(points)
+    outline = space.ellipse()
     figure, axes = new_axes(6, 5)
     axes.scatter(*points.T, s=14, alpha=0.7, linewidths=0)
-    axes.plot(*space.ellipse().T, color=COLOURS[1], label="95% ellipse")
+    axes.plot(*outline.T, color=COLOURS[1], label="95% ellipse")
     for number, end in enumerate(space.reconstruct(np.diag(space.deviations))):
         label = None if number else "principal axes, one standard deviation"
         axes.plot(*np.column_stack([space.mean, end]), color=INK, linewidth=2, label=label)
@@ -197,13 +212,14 @@ def _draw_groups(
     )
 
 
-def _write_names(axes: Axes, names: Sequence[tuple[str, NDArray[Any]]]) -> None:
-    """Each name at its place, unless an earlier one is in the way."""
+def _write_names(axes: Axes, names: Sequence[tuple[str, NDArray[Any]]], lift: int = 0) -> None:
+    """Each name `lift` points above its place, unless an earlier one is in the way."""
     axes.autoscale_view()
     axes.apply_aspect()
     taken: list[Any] = []
     for name, (x, y) in names:
-        text = axes.text(x, y, short(name), ha="center", va="center", fontsize=8, in_layout=False)
+        text = axes.annotate(short(name), (x, y), (0, lift), textcoords="offset points", fontsize=8)
+        text.set(ha="center", va="center", in_layout=False)
         text.set_path_effects([withStroke(linewidth=2.5, foreground="white")])
         extent = text.get_window_extent()
         if extent.count_overlaps(taken):

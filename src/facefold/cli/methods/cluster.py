@@ -1,0 +1,106 @@
+"""`facefold cluster`."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from facefold.cli.methods import shared
+from facefold.cli.output import AsJson, count, note, print_table
+from facefold.datafiles import Hints
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from facefold.clustering import Clustering
+    from facefold.datafiles.data import Data
+
+_MEMBERS_SHOWN = 10
+
+
+def cluster(
+    file: shared.DataFile,
+    method: Annotated[
+        Literal["whispers", "felzenszwalb"] | None,
+        typer.Option(help="[default: felzenszwalb for words and distances, else whispers]"),
+    ] = None,
+    neighbors: Annotated[
+        int | None, typer.Option(min=1, help="Points: link each to this many nearest.")
+    ] = None,
+    radius: Annotated[
+        float | None, typer.Option(min=0, help="Points and words: link those this close.")
+    ] = None,
+    metric: Annotated[
+        Literal["euclidean", "cosine"] | None, typer.Option(help="Points.  [default: euclidean]")
+    ] = None,
+    standardize: shared.Standardize = False,
+    weighting: Annotated[
+        Literal["uniform", "inverse-square"] | None,
+        typer.Option(help="Whispers: how a distance becomes a weight."),
+    ] = None,
+    scale: Annotated[
+        float | None, typer.Option(min=0, help="Felzenszwalb's k: larger gives larger clusters.")
+    ] = None,
+    min_size: Annotated[
+        float | None, typer.Option(min=0, help="Felzenszwalb: smaller clusters join another.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Whispers: seeds the order of visits.")] = 0,
+    kind: shared.AsKind = None,
+    header: shared.Header = None,
+    columns: shared.Columns = "",
+    decimal: shared.Decimal = None,
+    encoding: shared.Encoding = "utf-8",
+    top: shared.Top = 50,
+    as_csv: shared.AsCsv = False,
+    as_json: AsJson = False,
+    plot: shared.PlotFile = None,
+) -> None:
+    """Cluster a graph, a table of points or a list of words.
+
+    The table has a row for each cluster, largest first; CSV and JSON have one for each item.
+    """
+    from facefold.clustering import ClusterSettings, cluster_data
+
+    form = shared.choose_format(as_csv, as_json)
+    shared.check_output(plot, file)
+    likely: Literal["points"] | None = (
+        "points" if neighbors or radius or metric or standardize else None
+    )
+    data = shared.read(
+        file, Hints(kind, likely, header, shared.split_columns(columns), decimal, encoding)
+    )
+    settings = ClusterSettings(
+        method, neighbors, radius, metric, standardize, weighting, scale, min_size, seed
+    )
+    found = cluster_data(data, settings)
+    note(f"{count(int(found.labels.max()) + 1, 'cluster')} by {found.description}")
+    if form == "table":
+        _print_clusters(data, found, top)
+    else:
+        rows = zip(data.names.tolist(), found.labels.tolist(), strict=True)
+        shared.print_records(form, ("item", "cluster"), rows)
+    if plot:
+        _draw(data, found, plot)
+
+
+def _print_clusters(data: "Data", found: "Clustering", top: int) -> None:
+    clusters = int(found.labels.max()) + 1
+    rows = []
+    for label in range(min(top, clusters)):
+        members = data.names[found.labels == label]
+        more = ", ..." * (len(members) > _MEMBERS_SHOWN)
+        rows.append((label, len(members), ", ".join(map(str, members[:_MEMBERS_SHOWN])) + more))
+    print_table(("cluster", "size", "members"), rows)
+    shared.note_more(clusters, top)
+
+
+def _draw(data: "Data", found: "Clustering", path: "Path") -> None:
+    from facefold import graph, plots
+    from facefold.datafiles.data import Points, Words
+
+    if isinstance(data, Points):
+        figure = plots.plot_map(data.values, found.labels, axis_names=data.columns)
+    else:
+        # All pairs of words are linked; their shortest links show which are alike.
+        edges = graph.spanning_forest(found.edges) if isinstance(data, Words) else found.edges
+        figure = plots.plot_graph(edges, found.labels, node_names=data.names)
+    plots.save_figure(figure, path)

@@ -1,0 +1,143 @@
+"""Clustering points, words or a graph, with settings taken from the data where none are given."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from facefold import graph
+from facefold.datafiles.data import Data, Network, Points, Words
+from facefold.eigenfaces.fitting import column_deviations
+from facefold.errors import InputError
+from facefold.graph import Metric, Weighting
+from facefold.graph._graphs import read_distances
+
+_MOST_NEIGHBORS = 100
+_SURE_NEIGHBORS = 4
+_JUMP = 1.5
+_MOST_WORDS_IN_ALL_PAIRS = 3_000
+
+
+@dataclass(frozen=True)
+class ClusterSettings:
+    """None leaves a setting to the data."""
+
+    method: Literal["whispers", "felzenszwalb"] | None = None
+    neighbors: int | None = None
+    radius: float | None = None
+    metric: Metric | None = None
+    standardize: bool = False
+    weighting: Weighting | None = None
+    scale: float | None = None
+    min_size: float | None = None
+    seed: int = 0
+
+
+class Clustering(NamedTuple):
+    labels: NDArray[np.int64]
+    """From 0, the largest cluster first."""
+    edges: sparse.csr_array
+    """The graph that was clustered."""
+    description: str
+    """The method and its settings, in words."""
+
+
+def cluster_data(data: Data, settings: ClusterSettings) -> Clustering:
+    """By default Felzenszwalb's method for words and for edge lengths, else Chinese Whispers."""
+    method = settings.method or _fitting_method(data, settings)
+    _refuse_idle_settings(data, settings, method)
+    if method == "felzenszwalb":
+        edges = _distances(data, settings)
+        # Edit distances are whole numbers: this joins words one edit apart, then each lone word.
+        scale, min_size = (0.2, 1.5) if isinstance(data, Words) else (None, 1.0)
+        scale = scale if settings.scale is None else settings.scale
+        scale = typical_scale(edges) if scale is None else scale
+        min_size = min_size if settings.min_size is None else settings.min_size
+        labels = graph.felzenszwalb(edges, scale=scale, min_size=min_size)
+        description = f"Felzenszwalb's method with --scale {scale:.4g} --min-size {min_size:g}"
+    else:
+        if isinstance(data, Network) and not (data.lengths or settings.weighting):
+            edges = data.adjacency()
+        else:
+            # Only in a graph of neighbours does an edge mean closeness whatever its length.
+            weighting: Weighting = "uniform" if isinstance(data, Points) else "inverse-square"
+            distances = _distances(data, settings, few=True)
+            edges = graph.affinities(distances, settings.weighting or weighting)
+        run = graph.whispers(edges, seed=settings.seed)
+        labels = run.labels
+        outcome = "converged" if run.converged else "NOT converged"
+        description = f"Chinese Whispers, {outcome} after {len(run.cluster_counts) - 1} sweeps"
+    places = np.argsort(-np.bincount(labels), kind="stable").argsort()
+    return Clustering(places[labels], edges, description)
+
+
+def point_graph(
+    points: NDArray[Any],
+    *,
+    metric: Metric = "euclidean",
+    neighbors: int | None = None,
+    radius: float | None = None,
+) -> sparse.csr_array:
+    """Distances to each point's `neighbors` nearest, to all within `radius`, or to those in both.
+
+    With neither, a point has about `1.25 sqrt(n)` neighbours, up to 100, which is enough for a
+    label to cross a cluster. Its list ends early where the next is half as far again as the last,
+    so that small clusters are not tied to each other.
+    """
+    if neighbors is not None:
+        return graph.neighbor_graph(points, k=neighbors, cutoff=radius, metric=metric)
+    if radius is not None:
+        if metric != "euclidean":
+            raise InputError(f"with the {metric} metric, a radius needs a number of neighbors too")
+        return graph.radius_graph(points, radius)
+    count = len(points)
+    k = min(int(1.25 * math.sqrt(count)), max(2, count // 4), _MOST_NEIGHBORS)
+    targets, distances = graph.nearest(points, k, metric=metric)
+    before, after = distances[:, _SURE_NEIGHBORS - 1 : -1], distances[:, _SURE_NEIGHBORS:]
+    kept = targets >= 0
+    kept[:, _SURE_NEIGHBORS:] &= ((after > _JUMP * before) & (before > 0)).cumsum(axis=1) == 0
+    starts = np.append(0, kept.sum(axis=1).cumsum())
+    return sparse.csr_array((distances[kept], targets[kept], starts), shape=(count, count))
+
+
+def typical_scale(distances: Any) -> float:
+    """A `scale` for Felzenszwalb's method: half the summed edge lengths at a usual node."""
+    edges = read_distances(distances)
+    if not edges.nnz:
+        return 0.0
+    return float(np.median(edges.data)) * max(1.0, edges.nnz / edges.shape[0] / 2)
+
+
+def _fitting_method(data: Data, settings: ClusterSettings) -> str:
+    if settings.scale is not None or settings.min_size is not None:
+        return "felzenszwalb"
+    of_distances = isinstance(data, Words) or (isinstance(data, Network) and data.lengths)
+    return "felzenszwalb" if of_distances and not settings.weighting else "whispers"
+
+
+def _refuse_idle_settings(data: Data, settings: ClusterSettings, method: str) -> None:
+    idle = dict.fromkeys(["scale", "min_size"] if method == "whispers" else ["weighting"], method)
+    if not isinstance(data, Points):
+        idle |= dict.fromkeys(["neighbors", "metric", "standardize"], str(data))
+    if isinstance(data, Network):
+        idle["radius"] = str(data)
+    for name, subject in idle.items():
+        if getattr(settings, name) is not getattr(ClusterSettings, name):
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {subject}")
+
+
+def _distances(data: Data, settings: ClusterSettings, *, few: bool = False) -> sparse.csr_array:
+    if isinstance(data, Network):
+        return data.distances()
+    if isinstance(data, Words):
+        near_only = few or len(data.names) > _MOST_WORDS_IN_ALL_PAIRS
+        radius = 2 if near_only and settings.radius is None else settings.radius
+        return graph.string_graph(data.names, radius=radius)
+    points = data.values
+    if settings.standardize:
+        points = (points - points.mean(axis=0)) / column_deviations(points)
+    metric = settings.metric or "euclidean"
+    return point_graph(points, metric=metric, neighbors=settings.neighbors, radius=settings.radius)

@@ -1,0 +1,141 @@
+"""Chinese Whispers and Felzenszwalb's method as scikit-learn clusterers."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
+
+from facefold import graph
+from facefold.clustering import point_graph, typical_scale
+from facefold.errors import InputError
+from facefold.graph import Metric, Weighting
+
+
+class _GraphClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    _GRAPH_METRICS: tuple[str, ...] = ("precomputed",)
+
+    metric: Any
+    n_neighbors: int | None
+    radius: float | None
+
+    def _graph(self, X: Any) -> Any:
+        """`X` if it is a graph, else the distances between its rows."""
+        metrics = ("euclidean", "cosine", *self._GRAPH_METRICS)
+        if self.metric not in metrics:
+            raise InputError(f"metric must be one of {metrics}, not {self.metric!r}")
+        if self.metric in self._GRAPH_METRICS:
+            # The graph functions check it: scikit-learn would trust a malformed sparse array.
+            return X
+        points = validate_data(self, X, dtype=[np.float64, np.float32])
+        return point_graph(
+            points, metric=self.metric, neighbors=self.n_neighbors, radius=self.radius
+        )
+
+    def _store(self, labels: Any) -> None:
+        self.labels_ = labels
+        self.n_clusters_ = int(labels.max(initial=-1)) + 1
+        if self.metric in self._GRAPH_METRICS:
+            self.n_features_in_ = len(labels)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.sparse = self.metric in self._GRAPH_METRICS
+        return tags
+
+
+class ChineseWhispers(_GraphClusterer):
+    """Chinese Whispers on the graph of each sample's neighbours; no number of clusters is needed.
+
+    Parameters
+    ----------
+    n_neighbors, radius : which samples are neighbours; see `facefold.clustering.point_graph`.
+        Memory is about 50 bytes for each neighbour of each sample.
+    metric : "euclidean" or "cosine" for rows of numbers. With "precomputed", `X` is a graph of
+        distances, and with "affinity" a graph of the weights themselves: sparse, dense or NetworkX.
+    weighting : "uniform", or "inverse-square" for a weight of 1 / distance**2.
+    max_sweeps : the most passes over all nodes.
+    random_state : seeds the order of visits, and ties.
+
+    Attributes
+    ----------
+    labels_, n_clusters_, cluster_counts_ (at the start and after each sweep), converged_
+
+    >>> ChineseWhispers(radius=2).fit_predict([[0, 0], [1, 0], [9, 9], [9, 8]])
+    array([0, 0, 1, 1])
+    """
+
+    _GRAPH_METRICS = ("precomputed", "affinity")
+
+    def __init__(
+        self,
+        n_neighbors: int | None = None,
+        *,
+        radius: float | None = None,
+        metric: Metric | Literal["precomputed", "affinity"] = "euclidean",
+        weighting: Weighting = "uniform",
+        max_sweeps: int = 100,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.radius = radius
+        self.metric = metric
+        self.weighting = weighting
+        self.max_sweeps = max_sweeps
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        edges = self._graph(X)
+        if self.metric != "affinity":
+            edges = graph.affinities(edges, self.weighting)
+        seed = self.random_state
+        if not isinstance(seed, int):
+            seed = int(check_random_state(seed).randint(2**31 - 1))
+        run = graph.whispers(edges, seed=seed, max_sweeps=self.max_sweeps)
+        self._store(run.labels)
+        self.cluster_counts_, self.converged_ = run.cluster_counts, run.converged
+        return self
+
+
+class Felzenszwalb(_GraphClusterer):
+    """Felzenszwalb and Huttenlocher's segmentation of the graph of each sample's neighbours.
+
+    Parameters
+    ----------
+    scale : the paper's `k`, in units of distance; larger gives larger clusters. None takes it
+        from the graph's edge lengths.
+    min_size : smaller clusters join their nearest neighbour.
+    n_neighbors, radius : which samples are neighbours; see `facefold.clustering.point_graph`.
+        Memory is about 50 bytes for each neighbour of each sample.
+    metric : "euclidean" or "cosine" for rows of numbers. With "precomputed", `X` is a graph of
+        distances: sparse, dense or NetworkX.
+
+    Attributes
+    ----------
+    labels_, n_clusters_, scale_
+
+    >>> Felzenszwalb(scale=1).fit_predict([[0, 0], [1, 0], [9, 9], [9, 8]])
+    array([0, 0, 1, 1])
+    """
+
+    def __init__(
+        self,
+        scale: float | None = None,
+        *,
+        min_size: float = 1,
+        n_neighbors: int | None = None,
+        radius: float | None = None,
+        metric: Metric | Literal["precomputed"] = "euclidean",
+    ) -> None:
+        self.scale = scale
+        self.min_size = min_size
+        self.n_neighbors = n_neighbors
+        self.radius = radius
+        self.metric = metric
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        distances = self._graph(X)
+        self.scale_ = typical_scale(distances) if self.scale is None else self.scale
+        self._store(graph.felzenszwalb(distances, scale=self.scale_, min_size=self.min_size))
+        return self
