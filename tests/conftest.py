@@ -32,6 +32,7 @@ def private_environment(tmp_path_factory):
     """No test reaches the user's library or the real hub."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FACEFOLD_LIBRARY", str(tmp_path_factory.mktemp("default-library")))
+        patch.setenv("FACEFOLD_CACHE", str(tmp_path_factory.mktemp("model-cache")))
         patch.setenv("HF_HUB_OFFLINE", "1")
         patch.delenv("FACEFOLD_MODEL", raising=False)
         yield

@@ -148,6 +148,12 @@ class Face:
     score: float
     quality: float
 
+    @property
+    def state(self) -> Literal["ignored", "confirmed", "suggested", ""]:
+        if self.ignored:
+            return "ignored"
+        return "confirmed" if self.confirmed else "suggested" if self.suggested else ""
+
 
 @dataclass(frozen=True, slots=True)
 class Photo:

@@ -79,7 +79,11 @@ def store_suggestions(
     """Each is two faces, their distance and the gain of a yes."""
     if replace:
         db.run("DELETE FROM suggestions")
-    db.run_many("REPLACE INTO suggestions VALUES (?, ?, ?, ?)", suggestions)
+    db.run_many(
+        """REPLACE INTO suggestions
+        SELECT ?, id, ?, ?, person IS NULL FROM faces WHERE id = ?""",
+        ((a, distance, gain, b) for a, b, distance, gain in suggestions),
+    )
 
 
 def pinned_among(db: Database, faces: Iterable[int]) -> set[int]:

@@ -59,7 +59,7 @@ _WHAT_GROUPING_COMPUTES = (
     "CREATE INDEX closest_companions ON companions (person, photos DESC)",
     """CREATE TABLE suggestions (
         a INTEGER NOT NULL, b INTEGER NOT NULL, distance REAL NOT NULL, gain REAL NOT NULL,
-        PRIMARY KEY (a, b)) WITHOUT ROWID""",
+        b_ungrouped INTEGER NOT NULL, PRIMARY KEY (a, b)) WITHOUT ROWID""",
     "CREATE INDEX best_suggestions ON suggestions (gain DESC)",
 )
 

@@ -49,10 +49,10 @@ def open_questions(db: Database) -> Generator[OpenQuestion, None, None]:
         CROSS JOIN faces one ON one.id = a CROSS JOIN faces two ON two.id = b
         LEFT JOIN identities first ON first.person = one.person
         LEFT JOIN identities second ON second.person = two.person
-        WHERE one.person IS NOT two.person
+        WHERE one.person IS NOT NULL AND one.person IS NOT two.person
+          AND b_ungrouped = (two.person IS NULL)
           AND (first.name IS NULL OR second.name IS NULL)
           AND first.hidden IS NOT 1 AND second.hidden IS NOT 1
-          AND (one.person IS NOT NULL OR NOT one.pinned)
           AND (two.person IS NOT NULL OR NOT two.pinned)
           AND NOT EXISTS (SELECT 1 FROM apart WHERE person = one.person AND other = two.person)
           AND NOT EXISTS (SELECT 1 FROM rejections WHERE face = a AND person = two.person)

@@ -3,10 +3,12 @@
 import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
-from facefold.cli import methods
+from facefold.cli import deciding, knowing, listing, methods, models, options, sorting
+from facefold.cli.interrupt import stopping_on_ctrl_c
 from facefold.cli.output import note
 from facefold.errors import FacefoldError
 
@@ -19,16 +21,38 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+for commands in (sorting, listing, deciding, knowing, models):
+    app.add_typer(commands.app)
 
 
 app.add_typer(methods.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"facefold {version('facefold')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_the_command(
+    folder: options.LibraryFolder = None,
+    model: options.Model = None,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    options.given_first.update(library=folder, model=model)
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="facefold")
+        with stopping_on_ctrl_c():
+            app(prog_name="facefold")
     except FacefoldError as error:
         note(f"error: {error}")
         sys.exit(1)

@@ -59,8 +59,14 @@ Photos = Annotated[
     list[Path], typer.Argument(metavar="PHOTOS...", help="Folders or files.", readable=False)
 ]
 
-given_first: dict[str, str | None] = {}
+given_first: dict[str, Path | str | None] = {}
 """`--library` and `--model` as they stood before the command's name."""
+
+
+def library_words(folder: Path | None) -> list[str | Path]:
+    """What another command needs to reach the same library."""
+    chosen = folder or given_first.get("library")
+    return ["--library", chosen] if chosen else []
 
 
 def link_mode(link: str | None) -> LinkMode:

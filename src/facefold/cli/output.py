@@ -5,6 +5,8 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import fields, is_dataclass
+from datetime import date
 from typing import Annotated, TextIO
 
 import typer
@@ -34,7 +36,13 @@ def count(number: int, one: str, many: str | None = None) -> str:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, default=str))
+    print(json.dumps(value, default=_jsonable))
+
+
+def _jsonable(value: object) -> object:
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    return value.isoformat() if isinstance(value, date) else str(value)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

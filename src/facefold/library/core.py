@@ -66,6 +66,16 @@ class Core:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def pack_name(self) -> str | None:
+        used = settings.pack(self._db)
+        return used.name if used else None
+
+    def device_in_use(self) -> str:
+        """Where the networks run: "cpu" or "cuda"."""
+        from facefold.vision.runtime import resolve_device
+
+        return resolve_device(self.device)
+
     @cached_property
     def _lock(self) -> BaseFileLock:
         from filelock import FileLock

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from facefold.catalog import casts, photos
 from facefold.library.core import Core, PathLike, Paths, all_located
-from facefold.records import LinkMode, Photo
+from facefold.records import LinkMode, Match, Photo
 from facefold.scan.originals import unchanged
 from facefold.scan.plan import located
 
@@ -36,6 +39,23 @@ class Exporting(Core):
             within=None if within is None else all_located(within),
             progress=self.progress,
         )
+
+    def check_export(self, out: PathLike, photos: Paths) -> None:
+        """Raise now what an export of these folders to `out` would, and write nothing."""
+        from facefold.export import export_photos
+
+        export_photos([], located(out), dry_run=True, within=all_located(photos))
+
+    def annotate(self, matches: Iterable[Match], folder: PathLike) -> list[Path]:
+        """Write a labelled copy of each photo that `who` found faces in."""
+        from facefold.photos import open_photo
+        from facefold.plots.annotated import save_annotated
+
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        return [
+            save_annotated(open_photo(path), list(faces), Path(folder), path.stem)
+            for path, faces in groupby(matches, attrgetter("path"))
+        ]
 
     def export_found(
         self,

@@ -19,7 +19,7 @@ from facefold.records import FoundFace, Match, PackInUse, Skipped
 def enroll(
     db: Database, pack: PackInUse, name: str, examples: Mapping[int, Path]
 ) -> tuple[int, int, list[Skipped]]:
-    """Pin the face that the example photos share: the person, the faces used, the photos left out."""
+    """Pin the face that the examples share. Returns the person, the faces used, and the rest."""
     person = names.called(db, name)
     candidates = {photo: _candidates(db, pack, photo, person) for photo in examples}
     usable = {photo: faces for photo, faces in candidates.items() if faces}

@@ -1,4 +1,4 @@
-"""What a scan asks of the processes that examine its files, and the bounded queue that feeds them."""
+"""What a scan asks of those who examine its files, and the bounded queue that feeds them."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

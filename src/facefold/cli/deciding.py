@@ -1,0 +1,198 @@
+"""Commands that record a decision, or take one back."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from facefold.cli import options as opt
+from facefold.cli.listing import who_is
+from facefold.cli.output import count, plain, say
+from facefold.errors import InputError, NotFoundError
+from facefold.records import Person
+
+app = typer.Typer()
+
+Faces = Annotated[list[int], typer.Argument(metavar="FACE...", help="Ids from `facefold faces`.")]
+SomeFaces = Annotated[list[int] | None, typer.Argument(metavar="[FACE...]")]
+WholePerson = Annotated[
+    str | None, typer.Option("--person", metavar="PERSON", help="All of this person's faces.")
+]
+
+
+def _now(person: Person) -> None:
+    say(f"Done: {who_is(person)} has {count(person.faces, 'face')}.")
+
+
+def _faces_or_person(faces: list[int] | None, person: str | None) -> None:
+    if bool(faces) == (person is not None):
+        raise typer.BadParameter("give either face ids or --person")
+
+
+@app.command()
+def name(
+    person: opt.PersonArgument,
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Name or rename a person. A name in use merges the two."""
+    with opt.open_library(folder) as library:
+        _now(library.name(person, name))
+
+
+@app.command()
+def unname(person: opt.PersonArgument, folder: opt.LibraryFolder = None) -> None:
+    """Take a person's name away. Their faces stay together."""
+    with opt.open_library(folder) as library:
+        library.unname(person)
+    say("Done.")
+
+
+@app.command()
+def merge(
+    people: Annotated[list[str], typer.Argument(metavar="PERSON PERSON...")],
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Make one person of several."""
+    with opt.open_library(folder) as library:
+        _now(library.merge(*people))
+
+
+@app.command()
+def split(
+    faces: Faces,
+    name: Annotated[str | None, typer.Option("--name", help="The new person's name.")] = None,
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Make a new person of some faces."""
+    with opt.open_library(folder) as library:
+        _now(library.split(faces, name))
+
+
+@app.command()
+def assign(person: opt.PersonArgument, faces: Faces, folder: opt.LibraryFolder = None) -> None:
+    """Say who some faces are. A new name makes a new person."""
+    with opt.open_library(folder) as library:
+        _now(library.assign(person, faces))
+
+
+@app.command()
+def confirm(
+    faces: SomeFaces = None, person: WholePerson = None, folder: opt.LibraryFolder = None
+) -> None:
+    """Accept suggested names."""
+    _faces_or_person(faces, person)
+    with opt.open_library(folder) as library:
+        library.confirm(faces) if faces else library.confirm_person(person or "")
+    say("Confirmed.")
+
+
+@app.command()
+def reject(faces: Faces, folder: opt.LibraryFolder = None) -> None:
+    """Say that some faces are not who they are shown as."""
+    with opt.open_library(folder) as library:
+        library.reject(faces)
+    say(f"Rejected {count(len(set(faces)), 'face')}.")
+
+
+@app.command()
+def ignore(
+    faces: SomeFaces = None, person: WholePerson = None, folder: opt.LibraryFolder = None
+) -> None:
+    """Hide a stranger, or something that is not a face."""
+    _faces_or_person(faces, person)
+    with opt.open_library(folder) as library:
+        library.ignore(faces) if faces else library.ignore_person(person or "")
+    say("Ignored.")
+
+
+@app.command()
+def unignore(
+    faces: SomeFaces = None, person: WholePerson = None, folder: opt.LibraryFolder = None
+) -> None:
+    """Show what was ignored again."""
+    _faces_or_person(faces, person)
+    with opt.open_library(folder) as library:
+        library.unignore(faces) if faces else library.unignore_person(person or "")
+    say("No longer ignored.")
+
+
+@app.command()
+def draw(
+    photo: Annotated[Path, typer.Argument(metavar="PHOTO")],
+    person: opt.PersonArgument,
+    box: Annotated[
+        tuple[int, int, int, int],
+        typer.Option("--box", metavar="LEFT TOP WIDTH HEIGHT", help="In the upright photo."),
+    ],
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Mark a face that the scan missed."""
+    with opt.open_library(folder) as library:
+        face = library.draw(photo, box, person)
+    say(f"Done: face {face.id} is {face.name or f'person {face.person}'}.")
+
+
+@app.command()
+def cover(
+    face: Annotated[int, typer.Argument(metavar="FACE")], folder: opt.LibraryFolder = None
+) -> None:
+    """Choose the face that stands for its person."""
+    with opt.open_library(folder) as library:
+        say(f"Done: face {face} stands for {who_is(library.set_cover(face))}.")
+
+
+@app.command()
+def answer(
+    face: Annotated[int, typer.Argument(metavar="FACE")],
+    other_face: Annotated[int, typer.Argument(metavar="OTHER_FACE")],
+    same: Annotated[Literal["yes", "no"], typer.Argument(metavar="yes|no", case_sensitive=False)],
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Answer a line of `suggest`. A no is remembered."""
+    with opt.open_library(folder) as library:
+        library.answer(face, other_face, same == "yes")
+        say(f"Done: {library.history(1)[0].what}.")
+
+
+@app.command()
+def undo(
+    steps: Annotated[int, typer.Argument(metavar="[STEPS]", min=1)] = 1,
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Reverse the latest decisions."""
+    with opt.open_library(folder) as library:
+        for decision in library.undo(steps):
+            say(f"Undid: {decision.what}")
+
+
+@app.command()
+def forget(
+    target: Annotated[str, typer.Argument(metavar="PERSON_OR_PATH")],
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Erase a person, or the photos at a path, from the library."""
+    with opt.open_library(folder) as library:
+        # An empty argument, as from an unset shell variable, would be the working folder.
+        is_path = bool(target.strip()) and library.knows_path(target)
+        try:
+            person = library.person(target)
+        except InputError as error:
+            if is_path:
+                person = None
+            elif isinstance(error, NotFoundError):
+                raise NotFoundError(f"{target} is no person and no path in this library") from None
+            else:
+                raise
+        if person and is_path:
+            raise InputError(f"{target} is a person and a path: write id:{person.id} or ./{target}")
+        what = who_is(person) if person else f"every photo at {Path(target).absolute()}"
+        question = (
+            f"Erase the faces and decisions of {what} from the library? Your photos stay. "
+            "This cannot be undone, and earlier decisions can no longer be undone either"
+        )
+        if not yes:
+            typer.confirm(plain(question), abort=True, err=True)
+        faces = library.forget_person(person.id) if person else library.forget_path(target)
+    say(f"Erased {count(faces, 'face')}. Exported folders and sidecars are as they were.")

@@ -1,0 +1,184 @@
+"""Commands that only look: people, faces, find, suggest, history, status."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facefold.cli import options as opt
+from facefold.cli import summaries
+from facefold.cli.output import AsJson, count, note, print_json, print_table, say, write_csv
+from facefold.records import FaceFilter, PeopleFilter, Person
+
+app = typer.Typer()
+
+AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+Limit = Annotated[int | None, typer.Option("--limit", min=1, max=2**31, help="At most this many.")]
+
+
+def _day(name: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(name, formats=["%Y-%m-%d"], metavar="YYYY-MM-DD")
+    return option
+
+
+def _print(header: list[str], rows: Iterable[list[object]], as_csv: bool) -> None:
+    if as_csv:
+        write_csv(sys.stdout, header, rows)
+    else:
+        print_table(header, rows)
+
+
+def who_is(person: Person) -> str:
+    return f"{person.name} (id {person.id})" if person.name else f"person {person.id}"
+
+
+@app.command()
+def people(
+    around: Annotated[
+        str | None, typer.Option("--around", metavar="PERSON", help="Rank by closeness to them.")
+    ] = None,
+    which: Annotated[PeopleFilter, typer.Option("--only")] = "all",
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """List people, in PageRank order."""
+    with opt.open_library(folder) as library:
+        found = library.people(which) if around is None else library.around(around)
+    if as_json:
+        print_json(found)
+    elif found or as_csv:
+        _print(
+            ["id", "photos", "faces", "suggested", "rank", "name"],
+            ([p.id, p.photos, p.faces, p.suggested, round(p.rank, 4), p.name] for p in found),
+            as_csv,
+        )
+    else:
+        note("Nobody yet. `facefold scan PHOTOS` and `facefold group` find people.")
+
+
+@app.command()
+def faces(
+    person: Annotated[str | None, typer.Argument(metavar="[PERSON]", help="Only theirs.")] = None,
+    photo: Annotated[Path | None, typer.Option("--photo", help="Only this photo's.")] = None,
+    which: Annotated[FaceFilter, typer.Option("--only")] = "all",
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """List faces, with their ids and boxes."""
+    with opt.open_library(folder) as library:
+        found = library.faces(person, photo=photo, which=which, every_path=True)
+    if as_json:
+        print_json(found)
+        return
+    _print(
+        ["id", "person", "name", "state", "left", "top", "width", "height", "path"],
+        (
+            [face.id, face.person, face.name, face.state, *face.box, face.path and str(face.path)]
+            for face in found
+        ),
+        as_csv,
+    )
+
+
+@app.command()
+def find(
+    people: Annotated[list[str], typer.Argument(metavar="PERSON...", help="All must be in it.")],
+    without: Annotated[
+        list[str] | None, typer.Option("--without", metavar="PERSON", help="Must not be in it.")
+    ] = None,
+    since: Annotated[datetime | None, _day("--since")] = None,
+    until: Annotated[datetime | None, _day("--until")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--export", metavar="OUT", help="Put the photos in this folder.")
+    ] = None,
+    link: opt.Link = None,
+    dry_run: opt.DryRun = False,
+    as_json: AsJson = False,
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Print the photos that show all of these people."""
+    with opt.open_library(folder) as library:
+        found = library.find(
+            people,
+            without=without or (),
+            since=since.date() if since else None,
+            until=until.date() if until else None,
+        )
+        report = out and library.export_found(found, out, mode=opt.link_mode(link), dry_run=dry_run)
+    if as_json:
+        print_json(found)
+    elif out and report:
+        summaries.export_summary(report, out, dry_run)
+    else:
+        for photo in found:
+            say(str(photo.path or photo.hash))
+
+
+@app.command()
+def suggest(limit: Limit = 20, as_json: AsJson = False, folder: opt.LibraryFolder = None) -> None:
+    """List groups that are probably one person, the most useful first."""
+    with opt.open_library(folder) as library:
+        found = library.suggestions(limit)
+    if as_json:
+        print_json(found)
+    elif found:
+        print_table(
+            ["faces", "distance", "is", "the same as"],
+            (
+                [
+                    f"{one.face} {one.other_face}",
+                    f"{one.distance:.3f}",
+                    who_is(one.person),
+                    who_is(one.other) if one.other else f"face {one.other_face}",
+                ]
+                for one in found
+            ),
+        )
+        note("Answer with `facefold answer FACE FACE yes|no`, or by eye with `facefold review`.")
+    else:
+        note("No suggestions. `facefold group --full` looks again.")
+
+
+@app.command()
+def history(limit: Limit = None, as_json: AsJson = False, folder: opt.LibraryFolder = None) -> None:
+    """List the decisions that undo would reverse, the latest first."""
+    with opt.open_library(folder) as library:
+        found = library.history(limit)
+    if as_json:
+        print_json(found)
+    else:
+        rows = ([f"{one.at.astimezone():%Y-%m-%d %H:%M}", one.what] for one in found)
+        print_table(["when", "decision"], rows)
+
+
+@app.command()
+def status(
+    device: opt.DeviceOption = "auto", as_json: AsJson = False, folder: opt.LibraryFolder = None
+) -> None:
+    """Show what the library holds, and the pack and device in use."""
+    with opt.open_library(folder, device=device) as library:
+        now, used = library.status(), library.device_in_use()
+    if as_json:
+        print_json(asdict(now) | {"device": used})
+        return
+    say(f"Library  {now.library}")
+    say(f"Pack     {now.pack.name if now.pack else 'none yet'}")
+    say(f"Device   {used}")
+    say(f"Photos   {now.photos:,} in {count(now.files, 'file')}, {now.offline:,} offline")
+    say(f"Faces    {now.faces:,}, {now.seen_once:,} seen only once")
+    say(f"People   {now.people:,}, {now.named:,} named")
+    if now.cutoff is not None:
+        say(f"Cutoff   {now.cutoff:.3f}")
+    if now.waiting:
+        say(f"Waiting for `facefold group`: {count(now.waiting, 'face')}")
+    if now.outdated and now.pack:
+        resume = summaries.command("models", "use", now.pack.name)
+        say(f"Waiting for `{resume}`: {count(now.outdated, 'file')}")
+    for one in now.skipped:
+        say(f"Skipped  {one.path}: {one.reason}")

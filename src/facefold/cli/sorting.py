@@ -1,0 +1,107 @@
+"""The main job and its three steps: sort, scan, group, export."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from facefold.cli import options as opt
+from facefold.cli import summaries
+from facefold.cli.output import say
+from facefold.records import GroupSettings
+
+app = typer.Typer()
+
+Out = Annotated[Path, typer.Argument(metavar="OUT", help="Where the people's folders go.")]
+Retry = Annotated[bool, typer.Option("--retry", help="Read files that failed before again.")]
+
+
+@app.command()
+def sort(
+    photos: opt.Photos,
+    out: Out,
+    link: opt.Link = None,
+    dry_run: opt.DryRun = False,
+    exclude: opt.Exclude = None,
+    retry: Retry = False,
+    method: opt.Method = "whispers",
+    cutoff: opt.Cutoff = None,
+    weighting: opt.Weighting = "auto",
+    seed: opt.Seed = 0,
+    model: opt.Model = None,
+    device: opt.DeviceOption = "auto",
+    workers: opt.Workers = None,
+    scheduler: opt.Scheduler = None,
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Scan, group, and export a folder per person, in one go."""
+    with opt.open_library(folder, model, device) as library:
+        # A bad OUT should not come to light after an hour of scanning.
+        library.check_export(out, photos)
+        scanned = library.scan(
+            photos,
+            exclude=exclude or (),
+            skip=[out],
+            retry=retry,
+            workers=workers,
+            scheduler=scheduler,
+            recognize=False,
+        )
+        library.group(GroupSettings(method, cutoff, weighting, seed))
+        exported = library.export(out, mode=opt.link_mode(link), dry_run=dry_run, within=photos)
+        status = library.status()
+    summaries.scan_summary(scanned)
+    summaries.people_summary(status)
+    summaries.export_summary(exported, out, dry_run)
+    if status.faces:
+        where = opt.library_words(folder)
+        say()
+        say(f"Next, name and correct people:  {summaries.command('review', *where)}")
+        say("Then run this command again, and the folders take the names.")
+
+
+@app.command()
+def scan(
+    photos: opt.Photos,
+    exclude: opt.Exclude = None,
+    retry: Retry = False,
+    model: opt.Model = None,
+    device: opt.DeviceOption = "auto",
+    workers: opt.Workers = None,
+    scheduler: opt.Scheduler = None,
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Find the faces in new or changed files."""
+    with opt.open_library(folder, model, device) as library:
+        report = library.scan(
+            photos, exclude=exclude or (), retry=retry, workers=workers, scheduler=scheduler
+        )
+    summaries.scan_summary(report)
+
+
+@app.command()
+def group(
+    full: Annotated[
+        bool, typer.Option("--full", help="Regroup everyone, even if few faces are new.")
+    ] = False,
+    method: opt.Method = "whispers",
+    cutoff: opt.Cutoff = None,
+    weighting: opt.Weighting = "auto",
+    seed: opt.Seed = 0,
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Group faces into people."""
+    with opt.open_library(folder) as library:
+        library.group(GroupSettings(method, cutoff, weighting, seed), full=full)
+        status = library.status()
+    summaries.people_summary(status)
+
+
+@app.command()
+def export(
+    out: Out, link: opt.Link = None, dry_run: opt.DryRun = False, folder: opt.LibraryFolder = None
+) -> None:
+    """Bring a folder per person up to date."""
+    with opt.open_library(folder) as library:
+        report = library.export(out, mode=opt.link_mode(link), dry_run=dry_run)
+    summaries.export_summary(report, out, dry_run)

@@ -1,0 +1,96 @@
+"""What a scan, a grouping and an export did, in words that account for every file."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from facefold.cli.output import count, note, say
+from facefold.records import ScanReport, Skipped, Status
+
+if TYPE_CHECKING:
+    from facefold.export import ExportReport
+
+_OTHERS = {
+    "video": ("video", None),
+    "sidecar": ("sidecar", None),
+    "raw twin": ("RAW twin of a photo", "RAW twins of photos"),
+    "other": ("file that is no photo", "files that are no photos"),
+    "clutter": ("system file or folder", "system files or folders"),
+    "excluded": ("excluded file or folder", "excluded files or folders"),
+}
+
+
+def command(*words: str | Path) -> str:
+    """A command as the user's shell takes it."""
+    line = ["facefold", *map(str, words)]
+    return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)
+
+
+def list_skipped(skipped: Iterable[Skipped], verb: str = "skipped") -> None:
+    for one in skipped:
+        note(f"{verb} {one.path}: {one.reason}")
+
+
+def _parts(*counted: tuple[int, str]) -> str:
+    return ", ".join(f"{number:,} {what}" for number, what in counted if number)
+
+
+def scan_summary(report: ScanReport) -> None:
+    list_skipped(report.skipped)
+    list_skipped(report.unread_tags, "could not read the tags of")
+    photos = report.analysed + report.known + report.unchanged
+    parts = _parts(
+        (report.analysed, f"new, with {count(report.faces, 'face')}"),
+        (report.known, "known by their content"),
+        (report.unchanged, "unchanged"),
+    )
+    say(f"Scanned {count(photos, 'photo')}" + (f": {parts}." if parts else "."))
+    if report.skipped:
+        say(f"Could not read {count(len(report.skipped), 'file')}, listed above and in `status`.")
+    if report.others:
+        others = (count(number, *_OTHERS[kind]) for kind, number in sorted(report.others.items()))
+        say(f"Passed over {', '.join(others)}.")
+    if report.tagged:
+        say(f"Took the names of {count(report.tagged, 'face')} from face tags.")
+    if report.offline:
+        say(f"Offline, and kept in the library: {count(report.offline, 'photo')}.")
+    if report.deleted:
+        say(f"No longer in their folder: {count(report.deleted, 'photo')}.")
+
+
+def people_summary(status: Status) -> None:
+    named = f" ({status.named:,} named)" if status.named else ""
+    say(
+        f"The library has {count(status.people, 'person', 'people')}{named}, "
+        f"and {count(status.seen_once, 'face')} seen only once."
+    )
+
+
+def export_summary(report: ExportReport, out: Path, dry_run: bool) -> None:
+    list_skipped(report.skipped, "could not export")
+    list_skipped(report.kept, "left")
+    if dry_run:
+        for change in report.changes:
+            say(f"would {change.action} {change.path}")
+    changes = _parts(
+        (report.written, "added"),
+        (report.moved, "moved"),
+        (report.removed, "removed"),
+        (report.unchanged, "there already"),
+    )
+    folders = f"{count(len(report.folders), 'folder')} in " if len(report.folders) > 1 else ""
+    say(
+        f"{'Would export' if dry_run else 'Exported'} {count(report.exported, 'photo')} "
+        f"to {folders}{out}" + (f" (files: {changes})." if changes else ".")
+    )
+    if left_out := _parts(
+        (report.without_people, "with nobody to sort them by"),
+        (report.duplicates, "identical to another"),
+        (report.not_exported, "for the reasons above"),
+    ):
+        say(f"Not exported: {left_out}.")
