@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from facefold.graph._felzenszwalb import felzenszwalb as felzenszwalb
     from facefold.graph._felzenszwalb import spanning_forest as spanning_forest
+    from facefold.graph._graphs import read_distances as read_distances
     from facefold.graph._image import segment_image as segment_image
     from facefold.graph._neighbors import Metric as Metric
     from facefold.graph._neighbors import nearest as nearest
@@ -38,6 +39,7 @@ _HOMES = {
     "neighbor_graph": "_neighbors",
     "pagerank": "_pagerank",
     "radius_graph": "_neighbors",
+    "read_distances": "_graphs",
     "segment_image": "_image",
     "spanning_forest": "_felzenszwalb",
     "string_graph": "_strings",

@@ -60,3 +60,9 @@ def check_edge_count(edges: int, remedy: str) -> None:
             f"the graph would have {edges:,} edges or more, and the limit is "
             f"{MAX_BUILT_EDGES:,}; {remedy}"
         )
+
+
+def one_per_node(array: NDArray[Any], name: str, nodes: int) -> NDArray[Any]:
+    if array.shape != (nodes,):
+        raise InputError(f"{name} must have one entry for each of {nodes} nodes, not {array.shape}")
+    return array

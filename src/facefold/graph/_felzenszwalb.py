@@ -1,79 +1,70 @@
 """Felzenszwalb and Huttenlocher's (2004) segmentation of a graph of distances."""
 
-from typing import Any
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from facefold.graph._checks import number
-from facefold.graph._graphs import Graph, read_distances
-from facefold.graph._labels import renumber
-from facefold.graph._runtime import Array, helper, kernel
+from facefold.graph._forest import Forest
+from facefold.graph._graphs import Graph, both_ways, read_distances, row_of_each
+from facefold.graph._runtime import Array
 
 
 def felzenszwalb(distances: Graph, *, scale: float, min_size: float = 1) -> NDArray[np.int64]:
-    """A label for each node, counted from 0 in order of first appearance."""
+    """A label for each node, counted from 0 in order of first appearance.
+
+    Edges are taken in rising order, ties by lower and then higher node. One of weight w joins
+    components A and B when `w <= min(Int(A) + k / |A|, Int(B) + k / |B|)`, where `Int` is the
+    longest edge in a component's spanning tree and k is `scale`. A second pass in the same order
+    joins across every edge with a side smaller than `min_size`.
+
+    Edges are undirected: where `[i, j]` and `[j, i]` differ, the shorter counts. A stored zero,
+    and any zero in a dense array, is an edge of distance 0; an infinite distance is no edge.
+    Self-loops are ignored. Memory: about 50 bytes an edge.
+
+    >>> felzenszwalb([[0, 1, 9], [1, 0, 9], [9, 9, 0]], scale=2)
+    array([0, 0, 1])
+    """
     scale, min_size = number(scale, "scale"), number(min_size, "min_size")
-    nodes, low, high, weights = _sorted_edges(distances)
-    return renumber(_segment(nodes, low, high, weights, scale, min_size)[0])
+    nodes, *edges = _sorted_edges(distances)
+    forest = Forest(nodes, scale, min_size)
+    forest.join(*edges)
+    forest.join_small()
+    return forest.labels()
 
 
 def spanning_forest(
-    distances: Graph, *, scale: float = np.inf, min_size: float = 1
+    distances: Graph, *, scale: float = math.inf, min_size: float = 1
 ) -> sparse.csr_array:
-    """The edges along which `felzenszwalb` joins, each stored once as [lower, higher]."""
+    """The edges along which `felzenszwalb` joins, each stored once, as `[lower, higher]`.
+
+    With the default `scale` no edge is refused, which gives a minimum spanning forest.
+    """
     scale, min_size = number(scale, "scale"), number(min_size, "min_size")
     nodes, low, high, weights = _sorted_edges(distances)
-    used = _segment(nodes, low, high, weights, scale, min_size)[1]
+    used = Forest(nodes, scale, min_size).join_all(low, high, weights)
     return sparse.csr_array((weights[used], (low[used], high[used])), shape=(nodes, nodes))
 
 
 def _sorted_edges(distances: Graph) -> tuple[int, Array, Array, Array]:
-    graph = read_distances(distances).tocoo()
-    low, high = np.minimum(*graph.coords), np.maximum(*graph.coords)
-    order = np.lexsort((high, low, graph.data))
-    return graph.shape[0], low[order], high[order], graph.data[order].astype(np.float64)
+    graph = both_ways(read_distances(distances))
+    low = row_of_each(graph)
+    upper = np.flatnonzero(low < graph.indices)
+    weights = graph.data[upper].astype(np.float64, copy=False)
+    order = _stable_order(weights)
+    upper = upper[order]
+    return graph.shape[0], low[upper], graph.indices[upper], weights[order]
 
 
-def _segment(
-    nodes: int, low: Array, high: Array, weights: Array, scale: float, min_size: float
-) -> tuple[Array, Array]:
-    parents, used = np.arange(nodes), np.zeros(len(low), bool)
-    _merge(low, high, weights, scale, min_size, parents, np.ones(nodes), np.zeros(nodes), used)
-    return parents, used
-
-
-@helper
-def _root(parents: Array, node: Any) -> Any:
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
-
-
-@kernel
-def _merge(
-    low: Array,
-    high: Array,
-    weights: Array,
-    scale: float,
-    min_size: float,
-    parents: Array,
-    sizes: Array,
-    inner: Array,
-    used: Array,
-) -> None:
-    for second in range(2):
-        for edge in range(len(low)):
-            a, b = _root(parents, low[edge]), _root(parents, high[edge])
-            limit = min(inner[a] + scale / sizes[a], inner[b] + scale / sizes[b])
-            if a != b and (
-                min(sizes[a], sizes[b]) < min_size if second else weights[edge] <= limit
-            ):
-                parents[b] = a
-                sizes[a] += sizes[b]
-                inner[a] = weights[edge]
-                used[edge] = True
-    for node in range(len(parents)):
-        parents[node] = _root(parents, node)
+def _stable_order(weights: Array) -> Array:
+    """`weights.argsort(kind="stable")`, by way of NumPy's much faster sort of plain integers."""
+    places = np.uint64((1 << len(weights).bit_length()) - 1)
+    keys = weights.view(np.uint64) & ~places
+    keys |= np.arange(len(weights), dtype=np.uint64)
+    keys.sort()
+    keys &= places
+    order = keys.view(np.int64)
+    # The keys lack the weights' last bits, and a merge sort mends that in about one pass.
+    return order[weights[order].argsort(kind="stable")]

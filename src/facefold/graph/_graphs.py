@@ -38,10 +38,6 @@ class Rows(NamedTuple):
         """Whether all edges weigh the same, so that kernels need not read the weights."""
         return self.lightest == self.heaviest > 0
 
-    def sources(self) -> Array:
-        degrees = np.diff(self.starts.view(np.int64))
-        return np.repeat(np.arange(self.nodes, dtype=np.uint32), degrees)
-
     def to_sparse(self) -> sparse.csr_array:
         """A copy, with each row sorted and repeated entries summed."""
         matrix = compressed(self.weights.copy(), self.targets.astype(np.int32), self.starts)
@@ -53,6 +49,24 @@ def compressed(weights: Array, targets: Array, starts: Array) -> sparse.csr_arra
     """A square CSR array, with 32-bit indices where they suffice."""
     starts = starts.astype(np.int32 if len(targets) <= MAX_NODES else np.int64)
     return sparse.csr_array((weights, targets, starts), shape=(len(starts) - 1,) * 2)
+
+
+def row_of_each(graph: sparse.csr_array) -> Array:
+    return np.repeat(np.arange(graph.shape[0], dtype=np.int32), np.diff(graph.indptr))
+
+
+def both_ways(distances: sparse.csr_array) -> sparse.csr_array:
+    """Every edge in both directions, the shorter where they differ. Spoils `distances`."""
+    # SciPy's `maximum` takes a zero for no edge. Floats order as their bits do, so it gets their
+    # distance from the largest integer, which is never zero. Only -0.0 would be out of order.
+    real = distances.dtype
+    bits = np.abs(distances.data, out=distances.data).view(f"i{real.itemsize}")
+    top = np.iinfo(bits.dtype).max
+    distances.data = np.subtract(top, bits, out=bits)
+    distances.sort_indices()
+    graph = distances.maximum(distances.T)
+    graph.data = np.subtract(top, graph.data, out=graph.data).view(real)
+    return graph
 
 
 def is_networkx(graph: Graph) -> bool:
@@ -90,7 +104,7 @@ def read_distances(graph: Graph) -> sparse.csr_array:
         starts = np.arange(len(dense) + 1) * len(dense)
         graph = compressed(dense.ravel(), np.tile(nodes, len(dense)), starts)
     matrix = _read(graph, "distances").to_sparse()
-    sources = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+    sources = row_of_each(matrix)
     keep = (sources != matrix.indices) & (matrix.data != np.inf)
     if keep.all():
         return matrix

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from facefold.graph._checks import check_edge_count, number, one_of, whole
-from facefold.graph._graphs import compressed
+from facefold.graph._graphs import both_ways, compressed
 from facefold.graph._runtime import Array, Threads, thread_count
 from facefold.graph._vectors import Vectors, pair_squares, read_vectors
 
@@ -77,7 +77,9 @@ def neighbor_graph(
     """
     indices, distances = nearest(vectors, k, metric=metric, cutoff=cutoff, recall=recall)
     found = indices >= 0
-    return _symmetric(distances[found], indices[found], np.r_[0, found.sum(axis=1).cumsum()])
+    starts = np.r_[0, found.sum(axis=1).cumsum()]
+    distances, indices = distances[found], indices[found]
+    return both_ways(compressed(distances, indices, starts))
 
 
 def radius_graph(points: ArrayLike, radius: float) -> sparse.csr_array:
@@ -98,20 +100,7 @@ def radius_graph(points: ArrayLike, radius: float) -> sparse.csr_array:
     check_edge_count(int(degree * count / 2), "give a smaller radius")
     low, high = tree.query_pairs(radius, output_type="ndarray").astype(np.int32).T
     distances = np.sqrt(pair_squares(base, low, base, high)) * unit
-    upper = sparse.csr_array((distances, (low, high)), shape=(count, count))
-    return _symmetric(upper.data, upper.indices, upper.indptr)
-
-
-def _symmetric(distances: Array, targets: Array, starts: Array) -> sparse.csr_array:
-    # SciPy's `maximum` drops zeros. Floats order as their bits do, so it gets those, plus one.
-    bits = distances.view(f"i{distances.itemsize}")
-    bits += 1
-    directed = compressed(bits, targets, starts)
-    directed.sort_indices()
-    graph = directed.maximum(directed.T)
-    graph.data -= 1
-    graph.data = graph.data.view(distances.dtype)
-    return graph
+    return both_ways(sparse.csr_array((distances, (low, high)), shape=(count, count)))
 
 
 def _search_tree(asked: Vectors, base: Vectors, k: int) -> tuple[Array, Array]:

@@ -71,6 +71,6 @@ class Threads:
     def map(self, work: Callable[[T], R], jobs: Iterable[T]) -> list[R]:
         return list(self._pool.map(work, jobs) if self._pool else map(work, jobs))
 
-    def over(self, parts: Iterable[tuple[int, int]], work: Callable[..., R], *args: Any) -> list[R]:
-        """Calls `work(start, stop, *args)` for each part."""
+    def over(self, parts: Iterable[tuple[Any, ...]], work: Callable[..., R], *args: Any) -> list[R]:
+        """Calls `work(*part, *args)` for each part."""
         return self.map(lambda part: work(*part, *args), parts)

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facefold.errors import InputError
-from facefold.graph._checks import real_array, whole
+from facefold.graph._checks import one_per_node, real_array, whole
 from facefold.graph._graphs import Graph, Rows, read_strengths
 from facefold.graph._intrinsics import prefetch
-from facefold.graph._labels import renumber
 from facefold.graph._runtime import Array, Threads, frozen, helper, kernel, spans
 
-# A node is settled when a visit cannot change it: no neighbour has turned against it since its last.
+# A visit cannot change a settled node: no neighbour has turned against it since its last.
 _SETTLED, _DUE, _FIXED = 0, 1, 2
 
 
@@ -58,7 +57,7 @@ def whispers(
         run.random.shuffle(due)
         converged = run.visit(due) == 0
         counts.append(run.cluster_count)
-    labels = renumber(run.labels) if fixed is None else run.names[run.labels]
+    labels = _renumber(run.labels) if fixed is None else run.names[run.labels]
     return WhispersResult(labels, np.array(counts, np.int64), converged)
 
 
@@ -94,14 +93,14 @@ class _Run:
         if initial is None:
             self.names = labels = np.arange(nodes, dtype=np.int64)
         else:
-            initial = _one_per_node(_integers(initial, "initial"), "initial", nodes)
+            initial = one_per_node(_integers(initial, "initial"), "initial", nodes)
             self.names, labels = np.unique(initial, return_inverse=True)
         self.labels = labels.astype(np.uint32)
         self.sizes = np.bincount(labels).astype(np.int32)
         self.cluster_count = len(self.names)
         self.state = np.full(nodes, _DUE, np.uint8)
         if fixed is not None:
-            mask = _one_per_node(real_array(fixed, "fixed"), "fixed", nodes)
+            mask = one_per_node(real_array(fixed, "fixed"), "fixed", nodes)
             if mask.dtype != bool and nodes:
                 raise InputError(f"fixed must be a mask of booleans, not of {mask.dtype}")
             self.state[mask.astype(bool)] = _FIXED
@@ -136,10 +135,15 @@ def _integers(values: Any, name: str) -> Array:
     return array.astype(np.int64)
 
 
-def _one_per_node(array: Array, name: str, nodes: int) -> Array:
-    if array.shape != (nodes,):
-        raise InputError(f"{name} must have one entry for each of {nodes} nodes, not {array.shape}")
-    return array
+def _renumber(labels: Array) -> NDArray[np.int64]:
+    """Labels below `len(labels)`, renamed 0, 1, 2... in order of first appearance."""
+    nodes = np.arange(len(labels), dtype=np.int32)
+    first = np.full(len(labels), len(labels), np.int32)
+    np.minimum.at(first, labels, nodes)
+    used = np.flatnonzero(first < len(labels))
+    names = np.empty(len(labels), np.int64)
+    names[used[first[used].argsort()]] = np.arange(len(used))
+    return names.take(labels)
 
 
 def _undirected(rows: Rows) -> Rows:
