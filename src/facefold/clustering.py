@@ -44,6 +44,12 @@ class Clustering(NamedTuple):
     description: str
     """The method and its settings, in words."""
 
+    def shortest_links(self) -> sparse.csr_array:
+        """A spanning tree of each cluster: what to draw of a graph that links all pairs."""
+        inner = self.edges.tocoo(copy=True)
+        inner.data[self.labels[inner.row] != self.labels[inner.col]] = np.inf
+        return graph.spanning_forest(inner)
+
 
 def cluster_data(data: Data, settings: ClusterSettings) -> Clustering:
     """By default Felzenszwalb's method for words and for edge lengths, else Chinese Whispers."""

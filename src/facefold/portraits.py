@@ -36,6 +36,10 @@ class Recognition(NamedTuple):
     tested: int
     components: int
 
+    @property
+    def accuracy(self) -> float:
+        return self.correct / self.tested
+
 
 def read_portraits(
     folder: Path, *, side: int = 128, backdrop: Colour | None = None, notify: Notify = quiet

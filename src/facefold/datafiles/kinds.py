@@ -14,6 +14,8 @@ from facefold.datafiles.rows import BLANKS, Row, usual_width
 from facefold.datafiles.table import Table
 
 _NODE_NAME = re.compile("node|vertex|id$")
+_WORTH_JUDGING = range(100, 1_000_000)
+"""Fewer rows prove nothing against what a command expects, and more take time."""
 
 
 def kind_of_lines(sample: Sequence[Row], separator: str) -> Kind | None:
@@ -75,11 +77,13 @@ def _kind_of_number_pairs(table: Table, columns: Sequence[int], hints: Hints) ->
     titles = [plain_name(table.name(column)) for column in columns]
     if all(_NODE_NAME.search(title) for title in titles):
         return "edges"
-    if hints.likely == "edges":
+    if hints.likely == "edges" and len(table) not in _WORTH_JUDGING:
         return "edges"
     names, (sources, targets) = number_nodes([table.columns[column] for column in columns])
     spread = 1 if names.dtype == object else (int(names[-1]) - int(names[0]) + 1) / len(names)
     scattered = len(names) > 1.5 * len(table) and spread > 2
+    if hints.likely == "edges":
+        return "points" if scattered else "edges"
     at_both_ends = np.isin(sources, targets).mean()
     linked = at_both_ends > 0.25 and (sources == targets).mean() < 0.2
     if scattered or titles == ["x", "y"] or (any(titles) and not (linked and spread < 2)):

@@ -1,17 +1,24 @@
 """Figures: arrays in, a Matplotlib `Figure` out. Nothing here opens a window."""
 
-from facefold.plots.charts import plot_convergence, plot_distances, plot_ranking
+from facefold.plots.charts import (
+    plot_convergence,
+    plot_distances,
+    plot_group_distances,
+    plot_ranking,
+)
 from facefold.plots.pictures import plot_eigenfaces, plot_grid, plot_segments
 from facefold.plots.scatter import plot_ellipse, plot_graph, plot_map
-from facefold.plots.style import save_figure
+from facefold.plots.style import check_picture_path, save_figure
 
 __all__ = [
+    "check_picture_path",
     "plot_convergence",
     "plot_distances",
     "plot_eigenfaces",
     "plot_ellipse",
     "plot_graph",
     "plot_grid",
+    "plot_group_distances",
     "plot_map",
     "plot_ranking",
     "plot_segments",

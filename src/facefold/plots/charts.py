@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from facefold.errors import InputError
 from facefold.plots.style import INK, new_axes, short, styled
 
+_PAIRS = 30_000
+
 
 @styled()
 def plot_distances(
@@ -33,6 +35,34 @@ def plot_distances(
     axes.set(title=title, xlabel="cosine distance", ylabel="% of pairs", xlim=(0, bins[-1]))
     figure.legend(loc="outside lower center", ncols=3, fontsize="small")
     return figure
+
+
+def plot_group_distances(
+    descriptors: ArrayLike, labels: ArrayLike, cutoff: float | None = None, *, seed: int = 0
+) -> Figure:
+    """`plot_distances` for random pairs of unit-length descriptors, within groups and between.
+
+    A descriptor with a negative label is in no group.
+    """
+    vectors, labels = np.asarray(descriptors), np.asarray(labels)
+    if len(vectors) < 2:
+        raise InputError("there are no distances between fewer than two faces")
+    random = np.random.default_rng(seed)
+    order = np.argsort(labels, kind="stable")
+    first, anyone = random.integers(len(labels), size=(2, _PAIRS))
+    low, high = (labels[order].searchsorted(labels[first], side) for side in ("left", "right"))
+    fellow = order[random.integers(low, high)]
+    grouped = labels[first] >= 0
+    pairs = {
+        "within a group": (fellow, grouped),
+        "between groups": (anyone, ~grouped | (labels[anyone] != labels[first])),
+    }
+    distances = {}
+    for name, (second, wanted) in pairs.items():
+        both = np.column_stack([first, second])[wanted & (first != second)]
+        one, other = np.unique(np.sort(both), axis=0).T
+        distances[name] = 1 - np.einsum("ij,ij->i", vectors[one], vectors[other])
+    return plot_distances(distances, cutoff, title=f"Random pairs of {len(vectors):,} faces")
 
 
 @styled()

@@ -52,7 +52,7 @@ def plot_grid(
 def plot_segments(image: NDArray[np.uint8], labels: ArrayLike) -> Figure:
     """An 8-bit image with its segments' borders, and each segment in its mean colour."""
     # Borders one pixel wide would vanish when a large photo is shrunk to the figure.
-    step = max(1, max(image.shape[:2]) // 600)
+    step = math.ceil(max(image.shape[:2]) / 560)
     segments = np.asarray(labels)[::step, ::step]
     pixels = np.array(Image.fromarray(image[::step, ::step]).convert("RGB"))
     flat = segments.ravel()

@@ -60,9 +60,8 @@ def plot_graph(
     figure, axes = new_axes(7, 7)
     edges = np.column_stack(sparse.triu(links, 1).coords)
     edges = np.random.default_rng(seed).permutation(edges)[:_MOST_EDGES]
-    axes.add_collection(
-        LineCollection(list(places[edges]), colors=FAINT, linewidths=0.5, alpha=0.55, zorder=0)
-    )
+    width = 1.0 if len(edges) < 300 else 0.35
+    axes.add_collection(LineCollection(list(places[edges]), colors=FAINT, lw=width, zorder=0))
     axes.set(title=title, aspect="equal")
     axes.set_axis_off()
     _draw_groups(axes, places, labels, names or {})
@@ -124,6 +123,9 @@ def plot_ellipse(
         label = None if number else "principal axes, one standard deviation"
         axes.plot(*np.column_stack([space.mean, end]), color=INK, linewidth=2, label=label)
     axes.set(xlabel=short(names[0]), ylabel=short(names[1]))
+    extent = np.ptp(outline, axis=0)
+    if extent.max() < 4 * extent.min():  # The axes look square only on equal scales.
+        axes.set_aspect("equal")
     figure.legend(loc="outside upper center", ncols=2, fontsize="small")
     return figure
 

@@ -18,7 +18,7 @@ from facefold.files import replacing
 
 INK = "#22272e"
 FAINT = "#aab1ba"
-FORMATS = ("png", "jpg", "jpeg", "webp", "svg", "pdf")
+ENDINGS = (".png", ".svg", ".pdf")
 
 # Eleven colours against eight markers: the counts share no factor, so 88 groups pass before a
 # pair repeats, and groups next to each other in size differ in both.
@@ -47,7 +47,7 @@ def styled() -> Iterator[None]:
         "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
         "legend.frameon": False,
     }
-    with matplotlib.rc_context(settings):
+    with matplotlib.rc_context(settings), _ignoring_missing_letters():
         yield
 
 
@@ -68,15 +68,28 @@ def groups_by_size(labels: NDArray[np.intp]) -> NDArray[np.intp]:
     return groups[np.argsort(-sizes, kind="stable")]
 
 
+def check_picture_path(path: Path) -> None:
+    """Refuses a name that cannot be written, or whose file is not an earlier figure."""
+    if path.suffix.lower() not in ENDINGS:
+        raise InputError(f"{path}: a picture's name must end in one of {', '.join(ENDINGS)}")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    # Matplotlib signs all three formats. Without this, a slip of the hand could replace a photo.
+    if path.is_file() and path.stat().st_size and b"Matplotlib" not in path.read_bytes():
+        raise InputError(f"{path} exists and is not a figure; choose another name")
+
+
 def save_figure(figure: Figure, path: Path | str, *, dpi: int = 130) -> None:
     """Write `figure` whole or not at all, in the format that the file's ending names."""
     path = Path(path)
-    ending = path.suffix.lower().removeprefix(".")
-    if ending not in FORMATS:
-        raise InputError(f"{path}: a picture's name must end in one of .{', .'.join(FORMATS)}")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-    with replacing(path) as partial, warnings.catch_warnings():
-        # A letter that no installed font has is drawn as a box, which says as much.
+    check_picture_path(path)
+    with replacing(path) as partial, _ignoring_missing_letters():
+        figure.savefig(partial, format=path.suffix[1:].lower(), dpi=dpi, bbox_inches="tight")
+
+
+@contextmanager
+def _ignoring_missing_letters() -> Iterator[None]:
+    """A letter that no installed font has is drawn as a box, which says as much as a warning."""
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(partial, format=ending, dpi=dpi)
+        yield

@@ -61,7 +61,6 @@ def cluster(
     from facefold.clustering import ClusterSettings, cluster_data
 
     form = shared.choose_format(as_csv, as_json)
-    shared.check_output(plot, file)
     likely: Literal["points"] | None = (
         "points" if neighbors or radius or metric or standardize else None
     )
@@ -94,13 +93,12 @@ def _print_clusters(data: "Data", found: "Clustering", top: int) -> None:
 
 
 def _draw(data: "Data", found: "Clustering", path: "Path") -> None:
-    from facefold import graph, plots
+    from facefold import plots
     from facefold.datafiles.data import Points, Words
 
     if isinstance(data, Points):
         figure = plots.plot_map(data.values, found.labels, axis_names=data.columns)
     else:
-        # All pairs of words are linked; their shortest links show which are alike.
-        edges = graph.spanning_forest(found.edges) if isinstance(data, Words) else found.edges
+        edges = found.shortest_links() if isinstance(data, Words) else found.edges
         figure = plots.plot_graph(edges, found.labels, node_names=data.names)
     plots.save_figure(figure, path)

@@ -85,7 +85,6 @@ def _of_portraits(
     from facefold.portraits import half_and_half, read_portraits
 
     portraits = read_portraits(folder, side=size, backdrop=backdrop, notify=note)
-    shared.check_output(plot, *portraits.paths, *queries)
     height, width = portraits.images.shape[1:]
     note(f"read {count(len(portraits.paths), 'photo')} of {width} x {height} pixels")
     space = fit_eigenfaces(portraits.images, **choice)
@@ -95,14 +94,14 @@ def _of_portraits(
         answers = [_answer(space, portraits, path, backdrop) for path in queries]
         test = half_and_half(portraits, **choice)
         if form == "json":
-            recognition = test and test._asdict() | {"accuracy": test.correct / test.tested}
+            recognition = test and test._asdict() | {"accuracy": test.accuracy}
             print_json(_summary(space) | {"recognition": recognition, "queries": answers})
         else:
             _print_components(space)
             if test:
                 say(
-                    f"Learning half of each person's photos with {test.components} components names "
-                    f"{test.correct} of the other {test.tested}: {test.correct / test.tested:.1%}"
+                    f"Learning half of each person's photos, {test.components} components name "
+                    f"{test.correct} of the other {test.tested}: {test.accuracy:.1%}"
                 )
             if answers:
                 say()
@@ -119,7 +118,6 @@ def _of_table(
     from facefold.datafiles.data import Points
     from facefold.eigenfaces import fit_eigenfaces
 
-    shared.check_output(plot, file)
     data = shared.read(file, hints)
     if not isinstance(data, Points):
         raise InputError(f"{file} holds {data}, not measurements")

@@ -47,7 +47,6 @@ def rank(
     from facefold.graph import pagerank
 
     form = shared.choose_format(as_csv, as_json)
-    shared.check_output(plot, file)
     data = shared.read(
         file, Hints(kind, "edges", header, shared.split_columns(columns), decimal, encoding)
     )

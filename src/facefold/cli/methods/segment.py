@@ -47,10 +47,9 @@ def segment(
     form = shared.choose_format(as_csv, as_json)
     if labels and labels.suffix.lower() != ".npy":
         raise typer.BadParameter("the name must end in .npy", param_hint="--labels")
-    shared.check_output(plot, image)
     pixels = _read_pixels(image)
     area = pixels.shape[0] * pixels.shape[1]
-    scale = round(math.sqrt(area)) if scale is None else scale
+    scale = round(math.sqrt(area) / 2) if scale is None else scale
     min_size = area // 500 if min_size is None else min_size
     segments = segment_image(pixels, scale=scale, sigma=sigma, min_size=min_size)
     rows = _describe(pixels, segments)

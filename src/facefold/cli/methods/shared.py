@@ -17,6 +17,16 @@ if TYPE_CHECKING:
 
 Format = Literal["table", "csv", "json"]
 
+
+def checked_picture(path: Path | None) -> Path | None:
+    """Before the work, not after it."""
+    if path:
+        from facefold.plots import check_picture_path
+
+        check_picture_path(path)
+    return path
+
+
 DataFile = Annotated[Path, typer.Argument(metavar="FILE", show_default=False)]
 AsKind = Annotated[
     Kind | None, typer.Option("--as", help="What the file holds.  [default: told from the file]")
@@ -42,7 +52,12 @@ Standardize = Annotated[
 ]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 PlotFile = Annotated[
-    Path | None, typer.Option(metavar="PICTURE", help="Also draw the result: .png, .svg or .pdf.")
+    Path | None,
+    typer.Option(
+        metavar="PICTURE",
+        callback=checked_picture,
+        help="Also draw the result: .png, .svg or .pdf.",
+    ),
 ]
 Top = Annotated[int, typer.Option(min=1, help="How many rows the table shows.")]
 
@@ -51,11 +66,6 @@ def choose_format(as_csv: bool, as_json: bool) -> Format:
     if as_csv and as_json:
         raise typer.BadParameter("choose one of --csv and --json")
     return "csv" if as_csv else "json" if as_json else "table"
-
-
-def check_output(output: Path | None, *inputs: Path) -> None:
-    if output and output.exists() and any(i.exists() and output.samefile(i) for i in inputs):
-        raise typer.BadParameter(f"writing {output} would replace the input")
 
 
 def split_columns(columns: str) -> tuple[str, ...]:
