@@ -1,21 +1,21 @@
 """From one photo to its faces: box, descriptor, quality and thumbnail."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from facefold.photos import Picture, jpeg_bytes
 from facefold.records import Box, FoundFace
-from facefold.scan.search import lean, locate, overview_scale
-from facefold.scan.views import Canvas, centred, zoom_of
+from facefold.scan.looks import QUARTER
+from facefold.scan.search import ENOUGH_FACE, locate
+from facefold.scan.views import Canvas, centred
 from facefold.vision.parts import Floats, Image, Networks
 from facefold.vision.quality import Signals, face_quality, measure
 
 THUMBNAIL_SIZE = 128
 
 _THUMBNAIL_FILL = 0.75
-_MAX_ENLARGEMENT = 2.0
+_TURNED_AWAY = 0.4
 
 
 class Sighting(NamedTuple):
@@ -48,39 +48,34 @@ def find_faces(picture: Picture, networks: Networks) -> list[FoundFace]:
 def face_at(picture: Picture, box: Box) -> FoundFace:
     """A face that someone drew or tagged and no detector saw: it has no descriptor."""
     area = np.array(box, np.float32)
-    canvas = Canvas(picture, _thumbnail_zoom(area) / _MAX_ENLARGEMENT)
-    return FoundFace(box, 0.0, 0.0, None, _thumbnail(canvas, area, 0.0))
+    canvas = Canvas(picture, ENOUGH_FACE / max(box.width, box.height, 1))
+    return FoundFace(box, 0.0, 0.0, None, _thumbnail(canvas, area, 0))
 
 
 def sight_faces(picture: Picture, networks: Networks) -> list[Sighting]:
     """`find_faces`, with the steps on the way."""
     detector, embedder = networks.detector, networks.embedder
-    canvas = Canvas(picture, overview_scale(picture.width, picture.height) * 1.5)
-    found = locate(canvas, detector)
-    if not len(found.scores):
-        return []
-    transforms = list(map(embedder.transform, found.boxes, found.landmarks))
-    canvas.require(max(map(zoom_of, transforms)) / _MAX_ENLARGEMENT)
+    faces, canvas = locate(picture, detector)
+    transforms = (embedder.transform(face.box, face.landmarks) for face in faces)
     crops = [canvas.view(transform, embedder.size, embedder.size) for transform in transforms]
-    faces = []
-    for box, landmarks, score, crop, descriptor in zip(
-        *found, crops, embedder.embed(crops), strict=True
-    ):
-        certainty = float(score - detector.doubtful) / (1 - detector.doubtful)
-        signals = measure(crop, box, landmarks, certainty)
-        turn = round(lean(landmarks) / (math.pi / 2)) * math.pi / 2
-        thumbnail = _thumbnail(canvas, box, turn)
-        faces.append(Sighting(box, landmarks, float(score), crop, signals, descriptor, thumbnail))
-    return faces
+    sightings = []
+    for face, crop, descriptor in zip(faces, crops, embedder.embed(crops), strict=True):
+        certainty = (face.score - detector.doubtful) / (1 - detector.doubtful)
+        signals = measure(crop, face.box, face.landmarks, certainty)
+        if signals.pose > _TURNED_AWAY and not embedder.mirrors:
+            descriptor = (descriptor + embedder.embed([crop[:, ::-1]])[0]) / 2
+        thumbnail = _thumbnail(canvas, face.box, face.turn)
+        sightings.append(Sighting(*face, crop, signals, descriptor, thumbnail))
+    return sightings
 
 
 def _thumbnail_zoom(box: Floats) -> float:
     return _THUMBNAIL_FILL * THUMBNAIL_SIZE / max(float(box[2:].max()), 1.0)
 
 
-def _thumbnail(canvas: Canvas, box: Floats, turn: float) -> bytes:
+def _thumbnail(canvas: Canvas, box: Floats, turn: int) -> bytes:
     x, y = (box[:2] + box[2:] / 2).tolist()
-    transform = centred(x, y, _thumbnail_zoom(box), turn, THUMBNAIL_SIZE, THUMBNAIL_SIZE)
+    transform = centred(x, y, _thumbnail_zoom(box), turn * QUARTER, THUMBNAIL_SIZE, THUMBNAIL_SIZE)
     return jpeg_bytes(canvas.view(transform, THUMBNAIL_SIZE, THUMBNAIL_SIZE))
 
 

@@ -1,151 +1,143 @@
 """Where the faces in a photo are, with any detector and as few pixels as will do.
 
-A sweep of a small overview proposes faces; finer sweeps follow only while the faces proposed are
-small. Each proposal then gets a close look: a tiny view in which it is upright and of the size
-that detectors know best. That look confirms it, places its landmarks, and tells which way is up.
+A sweep of a small overview proposes faces, and a close look settles each doubtful one. A photo
+pays for more only on evidence: finer sweeps when its faces are small or many, turned sweeps when
+its best face is not upright, and a second decode when a face has too few pixels.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 import numpy as np
 
 from facefold.errors import PhotoError
-from facefold.scan.views import Canvas, centred, invert, moved
-from facefold.vision.boxes import NO_FACES, join, overlaps, select, suppress
-from facefold.vision.parts import Detections, Detector, Floats
+from facefold.photos import Picture
+from facefold.scan.looks import CLOSE, QUARTER, WIDE, Face, Looker, blend
+from facefold.scan.sweeps import distinct, sweep
+from facefold.scan.views import Canvas
+from facefold.vision.boxes import overlaps
+from facefold.vision.parts import Detector
 
 MAX_FACES = 2000
+"""A photo with more is refused."""
 MIN_FACE = 16
 """Pixels of the full-size photo. Nobody can be recognised from fewer."""
+ENOUGH_FACE = 56
+"""A face with fewer decoded pixels than this, along its longer side, asks for more."""
 
 _OVERVIEW_PIXELS = 512 * 384
-_OVERVIEW_SHORT_SIDE = 288
-_SMALL_FACE = 22
+_OVERVIEW_SHORT_SIDE = 256
 _FINER_SWEEPS = 2
-_WHOLE = 128
-_GLANCE_PIXELS = 256 * 192
-_TILE, _TILE_OVERLAP = 1024, 192
-_LOOK, _LOOK_FACE = 128, 80
-_TURNS = (math.pi / 2, -math.pi / 2, math.pi)
-_SAME_FACE = 0.5
+_SMALL_IN_SWEEP = 24
+_CROWD = 4
+_MINOR_IN_OVERVIEW, _MINOR_IN_PHOTO = 15, 30
+_WHOLE_SIDE, _WHOLE_BORDER = 96, 16
 
 
-def overview_scale(width: int, height: int) -> float:
-    """The zoom of the first sweep. A panorama gets more pixels, or its faces would vanish."""
+def locate(picture: Picture, detector: Detector) -> tuple[list[Face], Canvas]:
+    """The faces of a photo, best first, and a canvas with enough pixels for each."""
+    search = _Search(picture, detector)
+    return search.run(), search.canvas
+
+
+def _overview_zoom(width: int, height: int) -> float:
+    """A panorama gets more pixels than other photos, or its faces would vanish."""
     by_area = math.sqrt(_OVERVIEW_PIXELS / (width * height))
     return min(max(by_area, _OVERVIEW_SHORT_SIDE / min(width, height)), 1.0)
 
 
-def locate(canvas: Canvas, detector: Detector) -> Detections:
-    """The faces of a photo in its own frame, best first. Landmarks follow a turned face."""
-    return _Search(canvas, detector).run()
-
-
-def lean(landmarks: Floats) -> float:
-    """How far a face leans clockwise, in radians. Unlike the eyes' line, this suits profiles."""
-    across, down = (landmarks[3] + landmarks[4] - landmarks[0] - landmarks[1]).tolist()
-    return math.atan2(-across, down)
+def _best(faces: Sequence[Face]) -> float:
+    return max((face.score for face in faces), default=0.0)
 
 
 class _Search:
-    def __init__(self, canvas: Canvas, detector: Detector) -> None:
-        self.canvas, self.detector = canvas, detector
-        self.overview = overview_scale(canvas.width, canvas.height)
-        # Faces seen the wrong way up can score `confident`, but hardly this.
-        self.sure = detector.confident + 0.6 * (1 - detector.confident)
+    def __init__(self, picture: Picture, detector: Detector) -> None:
+        self._detector = detector
+        self._overview = _overview_zoom(picture.width, picture.height)
+        # Most of a JPEG's decoding time is the same at any scale, so take enough for one finer
+        # sweep and for most faces at once.
+        self.canvas = Canvas(picture, 1.5 * self._overview)
+        self._looker = Looker(self.canvas, detector)
+        self._likely = (detector.doubtful + detector.confident) / 2
+        self._confident = detector.confident
+        # A face the wrong way up can score `confident`, but hardly this.
+        self._sure = detector.confident + 0.6 * (1 - detector.confident)
+        self._minor = max(_MINOR_IN_OVERVIEW / self._overview, _MINOR_IN_PHOTO)
 
-    def run(self) -> Detections:
-        proposals = self.propose(0.0)
-        faces = self.confirm(proposals, 0.0)
-        if faces.scores.max(initial=0) >= self.sure:
-            return faces
-        turn = self.better_turn(proposals, faces)
-        if turn is None:
-            return faces
-        return _distinct(join([faces, self.confirm(self.propose(turn), turn)]))
+    def run(self) -> list[Face]:
+        turn, faces = 0, self._coarse(0)
+        if _best(faces) < self._confident:
+            faces = distinct(faces + self._glance_sideways())
+        if faces and faces[0].turn:
+            turn = faces[0].turn
+            faces = distinct(faces + self._coarse(turn))
+        faces = self._finer(faces, turn)
+        sizes = [face.size for face in faces if face.score >= self._confident]
+        self.canvas.require(ENOUGH_FACE / min(sizes, default=math.inf))
+        return distinct([self._refine(face) for face in faces])
 
-    def propose(self, turn: float) -> Detections:
-        zoom = self.overview
-        sweeps = [self.sweep(zoom, turn)]
-        for _ in range(_FINER_SWEEPS):
-            small = sweeps[-1].boxes[:, 2:].max(axis=1) * zoom < _SMALL_FACE
-            if zoom >= self.canvas.finest or not small.any():
-                break
-            zoom = min(zoom * 2, self.canvas.finest)
-            self.canvas.require(zoom * 0.75)
-            sweeps.append(self.sweep(zoom, turn))
+    def _coarse(self, turn: int) -> list[Face]:
+        """The overview, and a far smaller view for tight crops and faces that fill the frame."""
+        proposals = sweep(self.canvas, self._detector, self._overview, turn)
         longest = max(self.canvas.width, self.canvas.height)
-        if longest * self.overview > 2.5 * _WHOLE or sweeps[0].scores.max(initial=0) < self.sure:
-            sweeps.append(self.whole(turn))
-        proposals = _distinct(join(sweeps))
-        proposals = select(proposals, proposals.boxes[:, 2:].max(axis=1) >= MIN_FACE)
-        if (proposals.scores >= self.detector.confident).sum() > MAX_FACES:
-            raise PhotoError(f"more than {MAX_FACES:,} faces")
-        return select(proposals, slice(2 * MAX_FACES))
+        if longest * self._overview > 3 * _WHOLE_SIDE or _best(proposals) < self._sure:
+            zoom = _WHOLE_SIDE / longest
+            proposals += sweep(self.canvas, self._detector, zoom, turn, _WHOLE_BORDER)
+        return self._settle_all(proposals, turn)
 
-    def sweep(self, zoom: float, turn: float) -> Detections:
-        width, height = self.canvas.width * zoom, self.canvas.height * zoom
-        if abs(math.sin(turn)) > 0.5:
-            width, height = height, width
-        columns, rows = math.ceil(width), math.ceil(height)
-        whole = centred(*self.middle(), zoom, turn, columns, rows)
-        found = []
-        for top, tall in _tiles(rows):
-            for left, wide in _tiles(columns):
-                transform = whole.copy()
-                transform[:, 2] -= (left, top)
-                found.append(self.detect(transform, wide, tall))
-        return join(found)
-
-    def whole(self, turn: float) -> Detections:
-        zoom = 0.75 * _WHOLE / max(self.canvas.width, self.canvas.height)
-        return self.detect(centred(*self.middle(), zoom, turn, _WHOLE, _WHOLE), _WHOLE, _WHOLE)
-
-    def middle(self) -> tuple[float, float]:
-        return (self.canvas.width - 1) / 2, (self.canvas.height - 1) / 2
-
-    def detect(self, transform: Floats, width: int, height: int) -> Detections:
-        found = self.detector.detect(self.canvas.view(transform, width, height))
-        return moved(found, invert(transform)) if len(found.scores) else NO_FACES
-
-    def look(self, box: Floats, angle: float) -> Detections:
-        x, y = (box[:2] + box[2:] / 2).tolist()
-        zoom = _LOOK_FACE / float(box[2:].max())
-        found = self.detect(centred(x, y, zoom, angle, _LOOK, _LOOK), _LOOK, _LOOK)
-        same = np.flatnonzero(overlaps(box, found.boxes) > 0.3)
-        return select(found, same[np.argsort(-found.scores[same])[:1]])
-
-    def confirm(self, proposals: Detections, turn: float) -> Detections:
+    def _glance_sideways(self) -> list[Face]:
+        """Faces in the other three turns, at a quarter of the overview's pixels each."""
         faces = []
-        for row, (box, score) in enumerate(zip(proposals.boxes, proposals.scores, strict=True)):
-            face = self.look(box, turn)
-            if face.scores.max(initial=0) >= self.detector.confident:
-                faces.append(face)
-            elif score >= self.detector.confident:
-                faces.append(select(proposals, slice(row, row + 1)))
-        return _distinct(join(faces))
+        for turn in (1, 2, 3):
+            proposals = sweep(self.canvas, self._detector, self._overview / 2, turn)
+            faces += self._settle_all(distinct(proposals)[:2], turn)
+        return [face for face in faces if face.score >= self._confident]
 
-    def better_turn(self, proposals: Detections, faces: Detections) -> float | None:
-        boxes = list(proposals.boxes[:2])
-        scores = {}
-        for turn in _TURNS:
-            more = []
-            if not len(faces.scores):
-                zoom = self.overview * math.sqrt(_GLANCE_PIXELS / _OVERVIEW_PIXELS)
-                more = list(_distinct(self.sweep(zoom, turn)).boxes[:1])
-            scores[turn] = join([self.look(b, turn) for b in boxes + more]).scores.max(initial=0)
-        turn = max(scores, key=scores.__getitem__)
-        needed = max(faces.scores.max(initial=0) + 0.02, (self.detector.confident + self.sure) / 2)
-        return turn if scores[turn] >= needed else None
+    def _finer(self, faces: list[Face], turn: int) -> list[Face]:
+        zoom = self._overview
+        for count in range(_FINER_SWEEPS):
+            small = sum(face.size * zoom < _SMALL_IN_SWEEP for face in faces)
+            wanted = small > 0 or len(faces) >= _CROWD if count == 0 else small >= _CROWD
+            if not wanted or zoom * 1.25 > self.canvas.finest:
+                break
+            zoom = min(2 * zoom, self.canvas.finest)
+            self.canvas.require(0.75 * zoom)
+            proposals = sweep(self.canvas, self._detector, zoom, turn)
+            if faces:
+                known = np.array([face.box for face in faces])
+                proposals = [
+                    p for p in proposals if overlaps(p.box, known, of_smaller=True).max() <= 0.5
+                ]
+            faces = distinct(faces + self._settle_all(proposals, turn))
+        return faces
 
+    def _settle_all(self, proposals: Sequence[Face], turn: int) -> list[Face]:
+        proposals = distinct([face for face in proposals if face.size >= MIN_FACE])
+        if sum(face.score >= self._confident for face in proposals) > MAX_FACES:
+            raise PhotoError(f"over the limit of {MAX_FACES:,} faces")
+        settled = (self._settle(face, turn) for face in proposals[:MAX_FACES])
+        return distinct([face for face in settled if face is not None])
 
-def _distinct(found: Detections) -> Detections:
-    return select(found, suppress(found.boxes, found.scores, _SAME_FACE, of_smaller=True))
+    def _settle(self, proposal: Face, turn: int) -> Face | None:
+        """The face with a score that weighs the sweep and two looks, or None if it is none."""
+        if proposal.score >= self._sure:
+            return proposal
+        minor = proposal.size < self._minor
+        if minor and proposal.score < self._likely:
+            return None
+        seen = self._looker.with_mirror(proposal, WIDE, turn * QUARTER)
+        unseen = (2 - len(seen)) * self._detector.doubtful / 2
+        score = proposal.score / 2 + (sum(face.score for face in seen) + unseen) / 4
+        if not minor and _best(seen) < self._sure:
+            others = self._looker.turned(proposal, [n for n in range(4) if n != turn])
+            if _best(others) > max(_best(seen) + 0.03, (self._confident + self._sure) / 2):
+                return max(others, key=lambda face: face.score)
+        if score < (self._confident if minor else self._likely):
+            return None
+        return blend([proposal, *seen])._replace(score=score)
 
-
-def _tiles(length: int) -> Iterator[tuple[int, int]]:
-    count = max(math.ceil((length - _TILE_OVERLAP) / (_TILE - _TILE_OVERLAP)), 1)
-    step = math.ceil((length - _TILE_OVERLAP) / count)
-    for index in range(count):
-        yield index * step, min(step + _TILE_OVERLAP, length - index * step)
+    def _refine(self, face: Face) -> Face:
+        """Steadier landmarks, which do more for a descriptor than anything else at this price."""
+        seen = self._looker.with_mirror(face, CLOSE, face.lean)
+        seen = [sighting for sighting in seen if sighting.score >= self._likely]
+        return face._replace(landmarks=blend([face, *seen, *seen]).landmarks)

@@ -13,6 +13,7 @@ MAX_DECODED_PIXELS = 64_000_000
 
 # Bilinear sampling reads two pixels each way, so a stronger shrink would skip some and alias.
 _PLAIN_SHRINK = 0.5
+_IN_A_MIRROR = [1, 0, 2, 4, 3]
 
 
 class Canvas:
@@ -20,49 +21,38 @@ class Canvas:
 
     def __init__(self, picture: Picture, scale: float) -> None:
         self.width, self.height = picture.width, picture.height
-        self._picture = picture
         halvings = math.ceil(math.log(self.width * self.height / MAX_DECODED_PIXELS, 4))
         self.finest = 0.5 ** max(halvings, 0)
-        self._pixels = picture.pixels(min(scale, self.finest))
-
-    @property
-    def scale(self) -> float:
-        """Decoded pixels per pixel of the photo."""
-        return float(self._pixels.shape[1] / self.width)
+        """The largest scale at which this photo is ever decoded."""
+        self._picture = picture
+        self._decode(min(scale, self.finest))
 
     def require(self, scale: float) -> None:
         """Decode again if fewer pixels than this are at hand."""
         scale = min(scale, self.finest)
-        if scale > self.scale:
-            self._pixels = self._picture.pixels(scale)
+        if scale * self.width > self._pyramid[0].shape[1]:
+            self._decode(scale)
 
     def view(self, transform: Floats, width: int, height: int) -> Image:
         """What `transform` maps into an image of this size, black beyond the photo."""
-        rows, columns = self._pixels.shape[:2]
-        onto = compose(transform, resizing(self.width / columns, self.height / rows))
-        pixels = self._pixels
-        if zoom_of(onto) < _PLAIN_SHRINK:
-            pixels, onto = _shrink(pixels, onto, width, height)
-        return np.asarray(cv2.warpAffine(pixels, onto, (width, height), flags=cv2.INTER_LINEAR))
+        rows, columns = self._pyramid[0].shape[:2]
+        across, down = self.width / columns, self.height / rows
+        zoom, level = zoom_of(transform) * across, 0
+        while zoom * 2**level < _PLAIN_SHRINK and min(rows, columns) >> level > 1:
+            level += 1
+        onto = compose(transform, resizing(across * 2**level, down * 2**level))
+        return np.asarray(cv2.warpAffine(self._halved(level), onto, (width, height)))
 
+    def _decode(self, scale: float) -> None:
+        self._pyramid = [self._picture.pixels(scale)]
 
-def _shrink(pixels: Image, onto: Floats, width: int, height: int) -> tuple[Image, Floats]:
-    """The part that a view needs, halved by averaging until it can be sampled plainly."""
-    corners = np.array([(0, 0), (width, 0), (0, height), (width, height)], np.float32)
-    reach = apply(invert(onto), corners)
-    margin = 2 / zoom_of(onto)
-    left, top = np.maximum(reach.min(axis=0) - margin, 0).astype(int)
-    right, bottom = np.maximum(reach.max(axis=0) + margin, 0).astype(int)
-    part = pixels[top:bottom, left:right]
-    if not part.size:
-        return pixels, onto
-    onto = compose(onto, np.array([[1, 0, left], [0, 1, top]], np.float32))
-    while zoom_of(onto) < _PLAIN_SHRINK and min(part.shape[:2]) > 1:
-        rows, columns = part.shape[0] // 2, part.shape[1] // 2
-        even = part[: rows * 2, : columns * 2]
-        part = np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))
-        onto = compose(onto, resizing(2, 2))
-    return part, onto
+    def _halved(self, times: int) -> Image:
+        while len(self._pyramid) <= times:
+            rows, columns = (side // 2 for side in self._pyramid[-1].shape[:2])
+            even = self._pyramid[-1][: rows * 2, : columns * 2]
+            half = cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)
+            self._pyramid.append(np.asarray(half))
+        return self._pyramid[times]
 
 
 def resizing(across: float, down: float) -> Floats:
@@ -75,6 +65,11 @@ def centred(x: float, y: float, zoom: float, angle: float, width: int, height: i
     cos, sin = zoom * math.cos(angle), zoom * math.sin(angle)
     across, down = (width - 1) / 2 - cos * x - sin * y, (height - 1) / 2 + sin * x - cos * y
     return np.array([[cos, sin, across], [-sin, cos, down]], np.float32)
+
+
+def mirrored(transform: Floats, width: int) -> Floats:
+    """The same view, with left and right swapped."""
+    return compose(np.array([[-1, 0, width - 1], [0, 1, 0]], np.float32), transform)
 
 
 def compose(second: Floats, first: Floats) -> Floats:
@@ -99,9 +94,12 @@ def zoom_of(transform: Floats) -> float:
 
 def moved(found: Detections, transform: Floats) -> Detections:
     """Faces in another frame. Boxes keep their shape, and turn only by quarter turns."""
+    (a, b, _), (c, d, _) = transform.tolist()
     centres = apply(transform, found.boxes[:, :2] + found.boxes[:, 2:] / 2)
     sizes = found.boxes[:, 2:] * zoom_of(transform)
-    if abs(transform[0, 1]) > abs(transform[0, 0]):
+    if abs(b) > abs(a):
         sizes = sizes[:, ::-1]
-    boxes = np.hstack([centres - sizes / 2, sizes])
-    return Detections(boxes, apply(transform, found.landmarks), found.scores)
+    landmarks = apply(transform, found.landmarks)
+    if a * d < b * c:
+        landmarks = landmarks[:, _IN_A_MIRROR]
+    return Detections(np.hstack([centres - sizes / 2, sizes]), landmarks, found.scores)

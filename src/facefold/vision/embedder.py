@@ -19,7 +19,8 @@ _BATCH = {"cpu": 1, "cuda": 64}
 class OnnxEmbedder:
     """Feeds a network (crop - mean) / std, as (n, 3, size, size) in the order of `channels`.
 
-    `mean` and `std` are in 0..255 units, in that same order.
+    `mean` and `std` are in 0..255 units, in that same order. With `mirror`, a descriptor is the mean
+    of those of the crop and of its mirror image.
     """
 
     def __init__(
@@ -31,10 +32,12 @@ class OnnxEmbedder:
         channels: Literal["rgb", "bgr"] = "rgb",
         mean: Sequence[float] = (0, 0, 0),
         std: Sequence[float] = (1, 1, 1),
+        mirror: bool = False,
         device: Device = "cpu",
         threads: int = 1,
     ) -> None:
         self.size = size
+        self.mirrors = mirror
         self._align = align
         self._channels = slice(None, None, 1 if channels == "rgb" else -1)
         self._mean = np.array(mean, np.float32).reshape(-1, 1, 1)
@@ -48,6 +51,12 @@ class OnnxEmbedder:
         return self._align(box, landmarks)
 
     def embed(self, crops: Sequence[Image]) -> Floats:
+        descriptors = self._embed_all(crops)
+        if self.mirrors:
+            return (descriptors + self._embed_all([crop[:, ::-1] for crop in crops])) / 2
+        return descriptors
+
+    def _embed_all(self, crops: Sequence[Image]) -> Floats:
         batches = (crops[at : at + self._batch] for at in range(0, len(crops), self._batch))
         descriptors = [self._embed_batch(batch) for batch in batches]
         return np.concatenate(descriptors) if descriptors else np.zeros((0, 0), np.float32)

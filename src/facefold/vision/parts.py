@@ -34,6 +34,8 @@ class Detector(Protocol):
 class Embedder(Protocol):
     size: int
     """The side of the square crop that the network takes."""
+    mirrors: bool
+    """Whether `embed` already averages each crop with its mirror image."""
 
     def transform(self, box: Floats, landmarks: Floats) -> Floats:
         """The 2 x 3 affine map from the image to the crop of one face."""
