@@ -2,17 +2,18 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
 
 from facefold.errors import ModelError
-from facefold.files import PARTIAL_PREFIX
+from facefold.files import PARTIAL_PREFIX, replacing
 from facefold.records import Notify
 
 _PATIENCE_SECONDS = 2
+_DIGEST_BYTES = 32
 
 
 def cache_folder() -> Path:
@@ -32,6 +33,22 @@ def is_intact(path: Path, expected: str) -> bool:
         return path.is_file() and checksum(path) == expected
     except OSError:
         return False
+
+
+def remembered(key: bytes, compute: Callable[[], bytes]) -> bytes:
+    """The result of `compute`, from an earlier run with the same key if that is still intact."""
+    entry = cache_folder() / "derived" / hashlib.sha256(key).hexdigest()[:32]
+    with suppress(OSError), entry.open("rb") as saved:
+        digest, content = saved.read(_DIGEST_BYTES), saved.read()
+        if digest == hashlib.sha256(content).digest():
+            return content
+    content = compute()
+    # With a cache that is full or read-only, the work is simply done again next time.
+    with suppress(OSError):
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(entry) as partial, partial.open("wb") as out:
+            out.writelines([hashlib.sha256(content).digest(), content])
+    return content
 
 
 @contextmanager

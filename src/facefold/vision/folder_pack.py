@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from facefold.errors import ModelError
-from facefold.vision import pack_toml
+from facefold.vision import insightface_folder, pack_toml
 from facefold.vision.cache import checksum
 from facefold.vision.pack_toml import Description
 from facefold.vision.recipe import Pack, fingerprint
@@ -35,7 +35,13 @@ def get(folder: Path) -> Pack:
 def _describe(folder: Path) -> Description:
     path = folder / PACK_TOML
     if not path.is_file():
-        raise ModelError(f"{folder} has no {PACK_TOML}")
+        described = insightface_folder.describe(folder)
+        if described is None:
+            raise ModelError(
+                f"{folder} is not a pack: it has no {PACK_TOML}, and is not a model folder "
+                "of InsightFace or Immich, such as buffalo_l"
+            )
+        return described
     with path.open("rb") as file:
         data = file.read(pack_toml.MAX_BYTES + 1)
     try:

@@ -38,7 +38,17 @@ def parse(data: bytes) -> Description:
         raise ModelError(f"it is not valid TOML: {error}") from error
     top = _Table("the file", document, ["detector", "embedder"])
     kind, detector_files = _detector(top)
-    keys = ["file", "align", "margin", "size", "channels", "mean", "std", "match_distance"]
+    keys = [
+        "file",
+        "align",
+        "margin",
+        "size",
+        "channels",
+        "mean",
+        "std",
+        "mirror",
+        "match_distance",
+    ]
     embedder = top.table("embedder", keys)
     match_distance = embedder.get("match_distance")
     if not (_is_number(match_distance) and 0 < match_distance < 2):
@@ -73,10 +83,10 @@ class _Table:
 
     def choice(self, key: str, choices: Sequence[_Choice], other: str = "") -> _Choice:
         value = self.get(key)
-        for choice in choices:
-            if isinstance(value, str) and value.lower() == choice:
-                return choice
-        self.refuse(key, " or ".join(f'"{choice}"' for choice in choices) + other)
+        matches = [choice for choice in choices if choice == str(value).lower()]
+        if not matches:
+            self.refuse(key, " or ".join(f'"{choice}"' for choice in choices) + other)
+        return matches[0]
 
     def file(self) -> str:
         name = self.get("file")
@@ -117,10 +127,13 @@ def _preprocessing(embedder: _Table) -> Preprocessing:
     std = embedder.per_channel("std")
     if min(std) < 1:
         embedder.refuse("std", "1 or more, as pixels run from 0 to 255 (multiply 0.5 by 255)")
+    mirror = embedder.values.get("mirror", False)
+    if not isinstance(mirror, bool):
+        embedder.refuse("mirror", "true or false")
     orders: tuple[Literal["rgb", "bgr"], ...] = ("rgb", "bgr")
     channels = embedder.choice("channels", orders)
     return Preprocessing(
-        align, int(size), channels, embedder.per_channel("mean"), std, float(margin)
+        align, int(size), channels, embedder.per_channel("mean"), std, float(margin), mirror
     )
 
 

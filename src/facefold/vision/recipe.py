@@ -29,6 +29,7 @@ class Preprocessing:
     mean: tuple[float, ...]
     std: tuple[float, ...]
     margin: float = 0.0
+    mirror: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,11 @@ class Pack:
 
     def _embedder(self, device: Device, threads: int) -> Embedder:
         from facefold.vision.embedder import OnnxEmbedder
+        from facefold.vision.network_file import prepared
 
         steps = self.preprocessing
         return OnnxEmbedder(
-            self.embedder_file,
+            prepared(self.embedder_file, device),
             size=steps.size,
             align=_alignment(steps),
             channels=steps.channels,

@@ -8,6 +8,7 @@ import numpy as np
 from facefold.errors import ModelError
 from facefold.records import Device
 from facefold.vision.boxes import join, select, suppress
+from facefold.vision.network_file import prepared
 from facefold.vision.parts import Detections, Floats, Image
 from facefold.vision.runtime import open_session, run
 
@@ -24,15 +25,27 @@ class Scrfd:
     doubtful = 0.3
 
     def __init__(self, model: Path, *, device: Device = "cpu", threads: int = 1) -> None:
-        self._session = open_session(model, device=device, threads=threads)
+        self._session = open_session(prepared(model, device), device=device, threads=threads)
         if len(self._session.get_outputs()) != 3 * len(_STRIDES):
             raise ModelError(f"{model} is not an SCRFD detector with landmarks")
+        sides = self._session.get_inputs()[0].shape[2:]
+        fixed = all(isinstance(side, int) and side > 0 for side in sides)
+        self._frame: list[int] | None = sides if fixed else None
 
     def detect(self, image: Image) -> Detections:
         height, width = image.shape[:2]
-        padded = cv2.copyMakeBorder(
-            image, 0, -height % _STRIDES[-1], 0, -width % _STRIDES[-1], cv2.BORDER_CONSTANT
-        )
+        if self._frame is None:
+            return self._detect(image, -height % _STRIDES[-1], -width % _STRIDES[-1])
+        # A file exported for one size has that size built into its layers.
+        rows, columns = self._frame
+        zoom = min(rows / height, columns / width, 1.0)
+        size = max(int(width * zoom), 1), max(int(height * zoom), 1)
+        fitted = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+        found = self._detect(fitted, rows - size[1], columns - size[0])
+        return Detections(found.boxes / zoom, found.landmarks / zoom, found.scores)
+
+    def _detect(self, image: Image, below: int, beside: int) -> Detections:
+        padded = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_CONSTANT)
         outputs = run(self._session, cv2.dnn.blobFromImage(padded, 1 / _STD, mean=(_MEAN,) * 3))
         levels = []
         for level, stride in enumerate(_STRIDES):
