@@ -1,24 +1,63 @@
 """Writing a file so that readers see all of it or none of it."""
 
+import errno
 import os
+import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PARTIAL_PREFIX = ".facefold-partial-"
-LEDGER_NAME = ".facefold-export.sqlite3"
-"""The file that marks a folder as an export."""
+EXPORT_MARKER = ".facefold-export"
+"""The file that lists what an export made, one name a line, so that a scan passes them by."""
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+
+_PARTIAL = re.compile(re.escape(PARTIAL_PREFIX) + "[0-9a-f]{16}")
+
+
+def partial_name() -> str:
+    return PARTIAL_PREFIX + secrets.token_hex(8)
+
+
+def flush(path: Path | str) -> None:
+    """Wait until a file's content is on the disk, so that a power cut cannot tear it."""
+    with open(path, "rb+", buffering=0) as written:
+        os.fsync(written.fileno())
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path beside `path`, which replaces it if the block succeeds."""
-    partial = path.with_name(PARTIAL_PREFIX + secrets.token_hex(8))
+    partial = path.with_name(partial_name())
     try:
         yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
+        flush(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_partials(folder: Path) -> None:
+    """Clear away the temporary files that a killed run left in a folder."""
+    with suppress(OSError):
+        for name in filter(_PARTIAL.fullmatch, os.listdir(folder)):
+            (folder / name).unlink(missing_ok=True)
+
+
+def move_to_free_name(old: str, new: str) -> None:
+    """Rename a file or symbolic link. Raises FileExistsError rather than overwrite."""
+    if os.name != "nt":  # where renaming never overwrites
+        try:
+            os.link(old, new, follow_symlinks=False)
+        except OSError as error:
+            # FAT and some network drives have no links, and so nothing better than looking first.
+            if error.errno not in (errno.EPERM, errno.ENOTSUP, errno.ENOSYS, errno.EMLINK):
+                raise
+            if os.path.lexists(new):
+                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), new) from None
+        else:
+            os.unlink(old)
+            return
+    os.rename(old, new)

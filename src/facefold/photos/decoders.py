@@ -29,6 +29,7 @@ _READERS = {
     "BMP": ("PIL.BmpImagePlugin", "BmpImageFile"),
     "PNM": ("PIL.PpmImagePlugin", "PpmImageFile"),
 }
+_EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 _DATE = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)(?:\D(\d\d)\D(\d\d)(?:\D(\d\d))?)?")
 
 # Pillow's own limit, which some of its readers apply inside, is below a 200-megapixel photo.
@@ -81,10 +82,12 @@ class Decoder:
         self._data, self._name = data, name
         image = self._open()
         check_size(*image.size)
+        if name == "PNG" and _has_late_metadata(data):
+            image.load()
         self._size = image.size
         self._mode = image.mode
         self._profile: bytes | None = image.info.get("icc_profile")
-        self.xmp: bytes | None = image.info.get("xmp")
+        self.xmp = _packets(image)
         self.orientation, self.taken = read_exif(image)
         if name == "HEIF" and image.info.get("original_orientation") in TURNS:
             self.orientation = image.info["original_orientation"]
@@ -137,6 +140,25 @@ class JpegDecoder(Decoder):
                 pixels: Pixels = simplejpeg.decode_jpeg(self._data, **least)
                 return pixels
         return super()._stored_pixels(reduction)
+
+
+def _has_late_metadata(png: bytes) -> bool:
+    """Some programs put it after the pixels, where Pillow sees it only once it has decoded them."""
+    last_pixels = png.rfind(b"IDAT")
+    return any(
+        png.find(key, last_pixels) > 0 for key in (b"eXIf", b"XML:com.adobe.xmp", b"Raw pro")
+    )
+
+
+def _packets(image: Image.Image) -> list[bytes]:
+    """The embedded XMP. In a JPEG, what does not fit one segment is a second packet, in pieces."""
+    segments = (content for _, content in getattr(image, "applist", ()))
+    pieces = sorted(
+        each.removeprefix(_EXTENDED_XMP) for each in segments if each.startswith(_EXTENDED_XMP)
+    )
+    # A piece begins with the packet's digest and length and its own offset, in 40 bytes.
+    packets = (image.info.get("xmp"), b"".join(piece[40:] for piece in pieces))
+    return [packet for packet in packets if packet and isinstance(packet, bytes)]
 
 
 def read_exif(image: Image.Image) -> tuple[int, datetime | None]:

@@ -5,7 +5,8 @@ import re
 DEVELOPED_SUFFIXES = frozenset({"jpg", "jpeg", "jpe", "jfif", "heic", "heif", "hif"})
 """What a camera writes beside a RAW file."""
 RAW_SUFFIXES = frozenset(
-    "3fr arw cr2 cr3 crw dcr dng erf iiq kdc mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw".split()  # noqa: SIM905
+    {"3fr", "arw", "cr2", "cr3", "crw", "dcr", "dng", "erf", "iiq", "kdc", "mos"}
+    | {"mrw", "nef", "nrw", "orf", "pef", "raf", "rw2", "rwl", "sr2", "srf", "srw"}
 )
 PHOTO_SUFFIXES = (
     DEVELOPED_SUFFIXES
@@ -13,7 +14,8 @@ PHOTO_SUFFIXES = (
     | {"mpo", "png", "avif", "webp", "tif", "tiff", "bmp", "gif", "pgm", "ppm", "pbm", "pnm"}
 )
 VIDEO_SUFFIXES = frozenset(
-    "3g2 3gp avi flv insv lrv m2ts m4v mkv mod mov mp4 mpeg mpg mts vob webm wmv".split()  # noqa: SIM905
+    {"3g2", "3gp", "avi", "flv", "insv", "lrv", "m2ts", "m4v", "mkv"}
+    | {"mod", "mov", "mp4", "mpeg", "mpg", "mts", "vob", "webm", "wmv"}
 )
 
 SIGNATURE_BYTES = 64

@@ -25,8 +25,8 @@ class Picture:
         """How the stored pixels were turned to stand upright, from 1 to 8 as in EXIF."""
         self.taken: datetime | None = decoder.taken
         """By the camera's clock."""
-        self.xmp: bytes | None = decoder.xmp
-        """The embedded packet."""
+        self.xmp: list[bytes] = decoder.xmp
+        """The embedded packets."""
 
     def pixels(self, scale: float = 1.0) -> Pixels:
         """The cheapest decode that is at least `scale` times the full size. It may be larger.

@@ -37,8 +37,10 @@ def preview_decoder(data: bytes) -> Decoder:
         decoder = None
         with suppress(rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
             preview = raw.extract_thumb().data
-            is_jpeg = isinstance(preview, bytes)
-            decoder = JpegDecoder(preview, "JPEG") if is_jpeg else _of(Image.fromarray(preview))
+            if isinstance(preview, bytes):
+                decoder = JpegDecoder(preview, "JPEG")
+            else:
+                decoder = _of(Image.fromarray(preview))
         enough = min(_LEAST_PREVIEW_SIDE, sizes.width // 2)
         if decoder is None or max(decoder.upright_size) < enough:
             developed = raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0)
@@ -46,7 +48,8 @@ def preview_decoder(data: bytes) -> Decoder:
     decoder.orientation = _ORIENTATION_OF_FLIP.get(sizes.flip, 1)
     header = _first_directory(data)
     decoder.taken = read_exif(header)[1] or decoder.taken
-    decoder.xmp = header.getexif().get(_Tag.XMLPacket) or decoder.xmp
+    if isinstance(packet := header.getexif().get(_Tag.XMLPacket), bytes):
+        decoder.xmp = [packet]
     return decoder
 
 

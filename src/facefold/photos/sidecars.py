@@ -1,32 +1,45 @@
 """The names of the small files that other programs keep beside a photo."""
 
 import os
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 SIDECAR_SUFFIXES = frozenset({"xmp", "aae", "thm", "pp3", "dop"})
 
-
-def xmp_names(name: str) -> list[str]:
-    """Where a photo's XMP may be, in the order of reading: photo.jpg.xmp, then photo.xmp."""
-    bases = dict.fromkeys((name, stem_of(name)))
-    return [base + suffix for base in bases for suffix in (".xmp", ".XMP")]
-
-
-def sidecar_names(name: str) -> list[str]:
-    """All that travels with a photo: XMP, the edits of Apple and others, and Takeout's JSON."""
-    stem = stem_of(name)
-    edits = [stem + ".AAE", stem + ".aae", name + ".pp3", name + ".dop"]
-    return [*xmp_names(name), *edits, name + ".json", name + ".supplemental-metadata.json"]
+XMP_PATTERNS = ("{name}.xmp", "{name}.XMP", "{stem}.xmp", "{stem}.XMP")
+"""In the order of reading."""
+TAKEOUT_PATTERNS = ("{name}.json", "{name}.supplemental-metadata.json")
+PATTERNS = (
+    *XMP_PATTERNS,
+    "{stem}.AAE",
+    "{stem}.aae",
+    "{name}.pp3",
+    "{name}.dop",
+    *TAKEOUT_PATTERNS,
+)
+"""All that travels with an exported photo."""
+ENDINGS = tuple(pattern.rpartition("}")[2] for pattern in PATTERNS)
 
 
 def stem_of(name: str) -> str:
     return name.rpartition(".")[0] or name
 
 
+def sidecar_name(pattern: str, name: str) -> str:
+    return pattern.format(name=name, stem=stem_of(name))
+
+
+def sidecars_among(names: Container[str], name: str, patterns: Iterable[str]) -> dict[str, str]:
+    """Those of `names` that are sidecars of the photo `name`, each with its pattern."""
+    return {side: pattern for pattern in patterns if (side := sidecar_name(pattern, name)) in names}
+
+
 def xmp_sidecars(photo: Path) -> list[Path]:
     """The XMP sidecars that exist for a photo, each once, the one that counts most first."""
     found: dict[str, Path] = {}
-    for name in xmp_names(photo.name):
-        if name.lower() not in found and os.path.lexists(path := photo.with_name(name)):
-            found[name.lower()] = path
+    base = os.fspath(photo).removesuffix(photo.name)
+    for pattern in XMP_PATTERNS:
+        name = sidecar_name(pattern, photo.name)
+        if name.lower() not in found and os.path.lexists(base + name):
+            found[name.lower()] = photo.with_name(name)
     return list(found.values())

@@ -10,15 +10,21 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from facefold.errors import PhotoError
-from facefold.files import LEDGER_NAME, PARTIAL_PREFIX
+from facefold.files import EXPORT_MARKER, PARTIAL_PREFIX
 from facefold.photos import formats
-from facefold.photos.reading import open_regular, reason_for
-from facefold.photos.sidecars import SIDECAR_SUFFIXES, sidecar_names, stem_of, xmp_names
+from facefold.photos.reading import open_regular, read_bytes, reason_for
+from facefold.photos.sidecars import (
+    SIDECAR_SUFFIXES,
+    TAKEOUT_PATTERNS,
+    XMP_PATTERNS,
+    sidecars_among,
+    stem_of,
+)
 from facefold.records import Skipped
 
-_OUR_MARKERS = (LEDGER_NAME, "catalog.sqlite3")
+_LIBRARY_MARKER = "catalog.sqlite3"
 _CLUTTER = re.compile(
-    r"\._|\.trash|" + re.escape(PARTIAL_PREFIX) + r"|(?:"
+    r"\._|\.trash|" + re.escape(PARTIAL_PREFIX) + "|" + re.escape(EXPORT_MARKER) + "|(?:"
     r"@eadir|@recycle|\#recycle|\#snapshot|@recently-snapshot|\.@__thumb|\$recycle\.bin|recycler"
     r"|system\ volume\ information|lost\+found|__macosx|\.appledouble|\.ds_store|\.fseventsd"
     r"|\.spotlight-v100|\.temporaryitems|\.thumbnails|\.thumbs|\.dtrash|\.cache|\.git|\.stversions"
@@ -26,7 +32,7 @@ _CLUTTER = re.compile(
     re.IGNORECASE,
 )
 
-Kind = Literal["video", "sidecar", "raw twin", "other", "clutter", "excluded"]
+Kind = Literal["video", "sidecar", "raw twin", "other", "clutter", "excluded", "exported"]
 
 
 class PhotoFile(NamedTuple):
@@ -42,7 +48,7 @@ class PhotoFile(NamedTuple):
 
 
 class Other(NamedTuple):
-    """A file that is not scanned. Clutter and what is excluded may be whole folders."""
+    """A file that is not scanned. The last three kinds may be whole folders."""
 
     path: Path
     kind: Kind
@@ -102,16 +108,19 @@ class _Walker:
             except OSError as error:
                 yield Skipped(folder, reason_for(error))
                 continue
-            if folder is not root and any(marker in entries for marker in _OUR_MARKERS):
+            if folder is not root and _LIBRARY_MARKER in entries:
                 continue
             self._seen.add(real)
             files: _Entries = {}
             below = []
+            exported = _exported(folder, entries, is_root=folder is root)
             for name, entry in entries.items():
                 if _CLUTTER.match(name):
                     yield Other(folder / name, "clutter")
                 elif self._excluded and self._excluded.match(_folded(entry.path)):
                     yield Other(folder / name, "excluded")
+                elif name in exported:
+                    yield Other(folder / name, "exported")
                 elif not _is_folder(entry):
                     files[name] = entry
                 elif target := self._destination(entry, real):
@@ -131,7 +140,7 @@ class _Walker:
         # On macOS and Windows, a name may have been typed in another case than it is listed in.
         spelling = {_folded(name): name for name in entries}
         listed = {name if name in entries else spelling.get(_folded(name), name) for name in names}
-        wanted = listed.union(*map(xmp_names, listed))
+        wanted = listed.union(*(sidecars_among(entries, name, XMP_PATTERNS) for name in listed))
         files = {name: entry for name, entry in entries.items() if name in wanted}
         yield from (found for found in _classify(folder, files) if found.path.name in listed)
 
@@ -145,6 +154,22 @@ class _Walker:
         return real
 
 
+def _exported(folder: Path, entries: _Entries, *, is_root: bool) -> set[str]:
+    """What an export put here. The rest may be originals, when OUT held some."""
+    if EXPORT_MARKER not in entries:
+        return set()
+    try:
+        listed = _folded(read_bytes(folder / EXPORT_MARKER).decode(errors="replace")).splitlines()
+    except PhotoError:
+        return set()
+    exported = set(listed)
+    names = {name for name in entries if _folded(name) in exported}
+    # Whoever points at an export that holds nothing else means its photos.
+    if is_root and all(name in names or _CLUTTER.match(name) for name in entries):
+        return set()
+    return names
+
+
 def _classify(folder: Path, files: _Entries) -> Iterator[Found]:
     suffixes = {name: name.rpartition(".")[2].lower() if "." in name else "" for name in files}
     present = set(suffixes.values())
@@ -155,7 +180,9 @@ def _classify(folder: Path, files: _Entries) -> Iterator[Found]:
             for name, suffix in suffixes.items()
             if suffix in formats.DEVELOPED_SUFFIXES
         }
-    takeout = {side for name in files for side in sidecar_names(name)} if "json" in present else ()
+    takeout = set()
+    if "json" in present:
+        takeout = {side for name in files for side in sidecars_among(files, name, TAKEOUT_PATTERNS)}
     for name, suffix in suffixes.items():
         path = folder / name
         if suffix in formats.VIDEO_SUFFIXES:
@@ -165,12 +192,8 @@ def _classify(folder: Path, files: _Entries) -> Iterator[Found]:
         elif suffix in formats.RAW_SUFFIXES and _folded(stem_of(name)) in developed:
             yield Other(path, "raw twin")
         elif suffix in formats.PHOTO_SUFFIXES or _begins_like_a_photo(files[name]):
-            xmp = (
-                [files[side] for side in xmp_names(name) if side in files]
-                if "xmp" in present
-                else []
-            )
-            yield _photo_file(path, files[name], xmp)
+            xmp = sidecars_among(files, name, XMP_PATTERNS) if "xmp" in present else ()
+            yield _photo_file(path, files[name], [files[side] for side in xmp])
         else:
             yield Other(path, "other")
 

@@ -1,0 +1,113 @@
+"""Face tags in a photo's sidecars and in the photo itself. Only sidecars are ever written."""
+
+import os
+import stat
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from facefold.errors import PhotoError
+from facefold.files import replacing
+from facefold.photos.limits import MAX_XMP_BYTES
+from facefold.photos.picture import Picture, open_photo
+from facefold.photos.reading import read_bytes, reason_for
+from facefold.photos.sidecars import xmp_sidecars
+from facefold.records import Region, Skipped, quiet
+
+
+def read_regions(
+    picture: Picture, path: Path, *, unreadable: Callable[[Skipped], None] = quiet
+) -> list[Region]:
+    """The face regions of photo.jpg.xmp, photo.xmp and the photo. For one face, the first counts.
+
+    XMP that cannot be read does not cost the photo: `unreadable` is told, and the rest is used.
+    """
+    sources: list[tuple[Path, Callable[[], bytes]]] = [
+        (sidecar, partial(_read, sidecar)) for sidecar in xmp_sidecars(path)
+    ]
+    # Most photos carry XMP, and few of those have regions, so most need no parser.
+    sources += [(path, partial(each.rstrip, b"\0")) for each in picture.xmp if b"Region" in each]
+    if not sources:
+        return []
+    from facefold.photos.regions import Frame, merged, regions_in
+
+    frame = Frame(picture.width, picture.height, picture.orientation)
+    regions: list[Region] = []
+    for source, load in sources:
+        try:
+            regions = merged(regions, regions_in(load(), frame))
+        except PhotoError as error:
+            unreadable(Skipped(source, f"face tags not read: {error}"))
+    return regions
+
+
+def write_regions(path: Path, regions: Sequence[Region], *, dry_run: bool = False) -> bool:
+    """Put the named regions in the photo's sidecar, and withdraw those of ours that are gone.
+
+    Returns whether the sidecar changed. Raises `PhotoError`, with the sidecar as it was.
+    """
+    from facefold.photos.regions import Frame
+    from facefold.photos.retagging import retagged
+
+    sidecar, base = _sidecar_and_base(path)
+    packet = _read(base) if base else b""
+    has_names = any(region.name for region in regions)
+    if not has_names and (base != sidecar or b"facefold" not in packet.replace(b"\0", b"")):
+        return False
+    picture = open_photo(path)
+    new = retagged(packet, regions, Frame(picture.width, picture.height, picture.orientation))
+    if new is None and base == sidecar:
+        return False
+    try:
+        _save(sidecar, packet if new is None else new, base, packet, dry_run)
+    except OSError as error:
+        raise PhotoError(f"cannot write {sidecar.name}: {reason_for(error)}") from error
+    return True
+
+
+def _sidecar_and_base(photo: Path) -> tuple[Path, Path | None]:
+    """The sidecar to write, and the one to start from.
+
+    Programs stop reading photo.xmp once there is a photo.jpg.xmp, so a new one starts as its copy.
+    """
+    usual = photo.with_name(photo.name + ".xmp")
+    base = next(iter(xmp_sidecars(photo)), None)
+    return base if base and base.name.lower() == usual.name.lower() else usual, base
+
+
+def _read(sidecar: Path) -> bytes:
+    try:
+        return read_bytes(sidecar, limit=MAX_XMP_BYTES)
+    except PhotoError as error:
+        raise PhotoError(f"{sidecar.name}: {error}") from error
+
+
+def _save(sidecar: Path, new: bytes, base: Path | None, old: bytes, dry_run: bool) -> None:
+    status = base.stat() if base else None
+    if sidecar.is_symlink():
+        raise PhotoError(f"{sidecar.name} is a symbolic link, and is left as it is")
+    if status and base == sidecar and not status.st_mode & 0o222:
+        raise PhotoError(f"{sidecar.name} is read-only")
+    if dry_run:
+        return
+    if not new:
+        sidecar.unlink()
+        return
+    with replacing(sidecar) as temporary:
+        temporary.write_bytes(new)
+        if status:
+            _keep_access(temporary, status)
+        now = _read(sidecar) if os.path.lexists(sidecar) else None
+        if now != (old if base == sidecar else None):
+            raise PhotoError(f"another program changed {sidecar.name} meanwhile; write again")
+
+
+def _keep_access(path: Path, status: os.stat_result) -> None:
+    """As far as the file system and the user's rights allow."""
+    with suppress(OSError):
+        path.chmod(stat.S_IMODE(status.st_mode) | stat.S_IWUSR)
+    if hasattr(os, "chown"):
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(path, owner, group)

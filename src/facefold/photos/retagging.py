@@ -1,0 +1,130 @@
+"""Bringing the face regions in one XMP packet into line with the library's names."""
+
+from collections.abc import Sequence
+
+from facefold.errors import PhotoError
+from facefold.photos import xmp
+from facefold.photos.overlap import pair_boxes
+from facefold.photos.regions import (
+    MICROSOFT_NAME,
+    MWG_NAME,
+    Frame,
+    Tagged,
+    marks_in,
+    microsoft_faces,
+    mwg_faces,
+)
+from facefold.records import Box, Region
+
+_UNMOVED = 0.9
+
+
+def retagged(packet: bytes, regions: Sequence[Region], frame: Frame) -> bytes | None:
+    """The new packet: None if it needs no change, and empty if nothing is left in it."""
+    rdf = xmp.parse(packet)
+    before = xmp.serialized(rdf)
+    boxes = ((frame.box(frame.area(region.box)), (region.name or "").strip()) for region in regions)
+    wanted = sorted({(box, name) for box, name in boxes if box and name})
+    try:
+        _Retagger(rdf, frame).apply(wanted)
+    except ValueError as error:
+        raise PhotoError("a name has a control character, which XMP cannot hold") from error
+    after = xmp.serialized(rdf)
+    if after == before:
+        return None
+    return after if len(rdf) else b""
+
+
+class _Retagger:
+    def __init__(self, rdf: xmp.Element, frame: Frame) -> None:
+        self._rdf, self._frame = rdf, frame
+        self._marks: dict[str, list[tuple[Box, bool]]] = {}
+        for mark in marks_in(rdf):
+            if box := frame.box(mark.area):
+                self._marks.setdefault(mark.name, []).append((box, mark.whole))
+        self._written: set[tuple[Box, str, bool]] = set()
+
+    def apply(self, wanted: list[tuple[Box, str]]) -> None:
+        mwg = mwg_faces(self._rdf, self._frame)
+        microsoft = microsoft_faces(self._rdf, self._frame, mwg)
+        ours = [face for face in mwg if self._marked(face, whole=True)]
+        theirs = [face for face in mwg if not self._marked(face, whole=True)]
+        self._rename(microsoft, wanted, MICROSOFT_NAME)
+        covered = self._rename(theirs, wanted, MWG_NAME)
+        needed = [each for i, each in enumerate(wanted) if i not in covered]
+        present = {(face.box, face.name): face for face in ours}
+        for box, name in needed:
+            self._written.add((box, name, True))
+            if present.pop((box, name), None) is None:
+                self._add(box, name)
+        for face in present.values():
+            xmp.remove(face.element)
+        if present:
+            self._drop_empty_lists()
+        self._write_marks()
+
+    def _marked(self, face: Tagged, *, whole: bool) -> bool:
+        """A region that another program has renamed or moved since is that program's now."""
+        marks = self._marks.get(face.name, ())
+        return any(kind == whole and box.overlap(face.box) > _UNMOVED for box, kind in marks)
+
+    def _rename(self, faces: list[Tagged], wanted: list[tuple[Box, str]], field: str) -> set[int]:
+        """Others' regions keep their boxes. Returns the positions in `wanted` that they cover."""
+        pairs = pair_boxes([face.box for face in faces], [box for box, _ in wanted])
+        for i, face in enumerate(faces):
+            name = wanted[pairs[i]][1] if i in pairs else None
+            named_by_us = self._marked(face, whole=False)
+            if name != face.name and (name or named_by_us):
+                xmp.set_text(face.element, field, name)
+            if name and (name != face.name or named_by_us):
+                self._written.add((face.box, name, False))
+        return set(pairs.values())
+
+    def _add(self, box: Box, name: str) -> None:
+        item = xmp.add_struct(self._list(), "rdf:li", {MWG_NAME: name, "mwg-rs:Type": "Face"})
+        area = {
+            f"stArea:{key}": _decimal(value)
+            for key, value in self._frame.area(box)._asdict().items()
+        }
+        xmp.add_struct(item, "mwg-rs:Area", {**area, "stArea:unit": "normalized"})
+
+    def _list(self) -> xmp.Element:
+        """The bag of MWG regions, made where it is missing."""
+        found = xmp.properties(self._rdf, "mwg-rs:Regions")
+        regions = found[0] if found else xmp.add_property(self._rdf, "mwg-rs:Regions")
+        if not found:
+            width, height = self._frame.stored_size
+            size = {"stDim:w": str(width), "stDim:h": str(height), "stDim:unit": "pixel"}
+            xmp.add_struct(xmp.as_struct(regions), "mwg-rs:AppliedToDimensions", size)
+        array = xmp.child(regions, "mwg-rs:RegionList")
+        if array is None:
+            array = xmp.add(xmp.as_struct(regions), "mwg-rs:RegionList")
+        bag = array.find("*")
+        return xmp.add(array, "rdf:Bag") if bag is None else bag
+
+    def _drop_empty_lists(self) -> None:
+        usual = {xmp.tag("mwg-rs:RegionList"), xmp.tag("mwg-rs:AppliedToDimensions")}
+        for regions in xmp.properties(self._rdf, "mwg-rs:Regions"):
+            is_empty = not list(xmp.items(xmp.child(regions, "mwg-rs:RegionList")))
+            if is_empty and {field.tag for field in xmp.body(regions)} <= usual:
+                xmp.remove(regions)
+
+    def _write_marks(self) -> None:
+        before = {(box, name, whole) for name, marks in self._marks.items() for box, whole in marks}
+        if before == self._written:
+            return
+        for old in xmp.properties(self._rdf, "facefold:Written"):
+            xmp.remove(old)
+        if self._written:
+            bag = xmp.add(xmp.add_property(self._rdf, "facefold:Written"), "rdf:Bag")
+            for box, name, whole in sorted(self._written):
+                fields = {
+                    "facefold:Name": name,
+                    "facefold:Area": ", ".join(map(_decimal, self._frame.area(box))),
+                    "facefold:Part": "region" if whole else "name",
+                }
+                xmp.add_struct(bag, "rdf:li", fields)
+
+
+def _decimal(fraction: float) -> str:
+    return f"{fraction:.7f}"  # enough to give back the very pixel in the widest panorama
