@@ -74,6 +74,7 @@ class Pack:
             channels=steps.channels,
             mean=steps.mean,
             std=steps.std,
+            mirror=steps.mirror,
             device=device,
             threads=threads,
         )

@@ -1,0 +1,181 @@
+"""The default pack, against a hub on the loopback interface."""
+
+import dataclasses
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import cv2
+import numpy as np
+import pytest
+from huggingface_hub import constants
+
+from facefold.errors import HubError
+from facefold.vision import dlib_pack, hub, sface_pack
+from facefold.vision.align import warp
+from facefold.vision.packs import available_packs, find_pack
+
+DETECTOR = "/opencv/face_detection_yunet/resolve/main/face_detection_yunet_2023mar.onnx"
+EMBEDDER = "/opencv/face_recognition_sface/resolve/main/face_recognition_sface_2021dec.onnx"
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server = self.server
+        server.requests.append(self)
+        if not self.path.startswith("/cdn"):  # The hub, too, sends large files from elsewhere.
+            self.send_response(302)
+            self.send_header("Location", "/cdn" + self.path)
+            self.end_headers()
+            return
+        path = self.path.removeprefix("/cdn")
+        content, fault = server.files[path], server.fault if path == EMBEDDER else None
+        if fault not in ("silent", "hangs up"):
+            self.send_response(fault if isinstance(fault, int) else 200)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            sent = {"cut": content[:99], "stalls": content[:99], "other": content[::-1]}
+            self.wfile.write(sent.get(fault, content))
+        if fault in ("silent", "stalls"):
+            server.finished.wait()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.files, server.fault = [], {}, None
+        server.finished = threading.Event()
+        server.cache = tmp_path / "cache"
+
+        def offer(detector, embedder):
+            server.files = {DETECTOR: detector, EMBEDDER: embedder}
+            for part, content in ("DETECTOR", detector), ("EMBEDDER", embedder):
+                sha256 = hashlib.sha256(content).hexdigest()
+                file = dataclasses.replace(getattr(sface_pack, part), sha256=sha256)
+                monkeypatch.setattr(sface_pack, part, file)
+
+        server.offer = offer
+        offer(b"detector" * 99, b"embedder" * 99)
+        # The library reads HF_ENDPOINT and HF_HUB_OFFLINE into these when it is imported.
+        endpoint = f"http://127.0.0.1:{server.server_port}"
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, endpoint)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", endpoint)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setenv("FACEFOLD_CACHE", str(server.cache))
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.finished.set()
+        server.shutdown()
+
+
+def cached(server):
+    return {path.name for path in server.cache.rglob("*") if path.is_file()} - {"lock"}
+
+
+def test_downloaded_once_and_then_no_request_is_made(server):
+    assert not available_packs()[0].ready
+    said = []
+    pack = find_pack(None, said.append)
+    assert (pack.name, pack.match_distance) == ("sface", 0.637)
+    assert pack.embedder_file.read_bytes() == server.files[EMBEDDER]
+    assert [line.split()[0] for line in said] == ["Downloading"] * 2
+    server.requests.clear()
+    assert find_pack("sface", pytest.fail) == find_pack(None, pytest.fail) == pack
+    assert available_packs()[0].ready
+    assert server.requests == []
+
+
+def test_no_token_and_nothing_about_the_machine_is_sent(server, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_made_up")
+    find_pack("sface")
+    assert [request.path for request in server.requests[::2]] == [DETECTOR, EMBEDDER]
+    assert len(server.requests) == 4
+    for request in server.requests:
+        assert "hf_made_up" not in str(request.headers)
+        assert ";" not in request.headers["User-Agent"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (403, "HTTP 403"),
+        (429, "HTTP 429"),
+        (503, "HTTP 503"),
+        ("other", "wrong SHA-256"),
+        ("cut", "closed"),
+        ("hangs up", "disconnected"),
+        ("silent", "no answer"),
+        ("stalls", "no answer"),
+    ],
+)
+def test_a_failure_is_not_retried_and_leaves_nothing_half_written(
+    server, monkeypatch, fault, cause
+):
+    server.fault = "other"
+    with pytest.raises(HubError):
+        find_pack("sface")
+    server.fault, server.requests = fault, []
+    with monkeypatch.context() as patch:
+        if cause == "no answer":
+            patch.setattr(hub, "_ANSWER_SECONDS", 0.2)
+        with pytest.raises(HubError, match=f"{cause}.*--model FOLDER"):
+            find_pack("sface")
+    assert len(server.requests) <= 2
+    assert cached(server) == {sface_pack.DETECTOR.name}
+    server.fault = None
+    assert find_pack("sface").embedder_file.read_bytes() == server.files[EMBEDDER]
+
+
+def test_a_damaged_cache_is_repaired_or_named(server):
+    pack = find_pack("sface")
+    pack.embedder_file.write_bytes(b"damaged")
+    server.fault = 503
+    with pytest.raises(HubError, match=r"2021dec\.onnx is damaged.*Try again"):
+        find_pack("sface")
+    server.fault, said = None, []
+    assert find_pack("sface", said.append) == pack
+    assert pack.embedder_file.read_bytes() == server.files[EMBEDDER]
+    assert "damaged" in said[0]
+
+
+def test_offline_mode_is_kept(server, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(HubError, match="HF_HUB_OFFLINE"):
+        find_pack("sface")
+    assert server.requests == []
+
+
+def test_without_a_hub_a_new_library_gets_dlib_if_it_is_there(server, monkeypatch):
+    server.shutdown()
+    server.server_close()
+    with monkeypatch.context() as patch:
+        absent = dataclasses.replace(dlib_pack.SOURCES["pnet.onnx"], package="absent")
+        patch.setitem(dlib_pack.SOURCES, "pnet.onnx", absent)
+        with pytest.raises(HubError, match=r"refused.*--model FOLDER"):
+            find_pack(None)
+    find_pack("dlib")
+    said = []
+    assert find_pack(None, said.append).name == "dlib"
+    (line,) = said
+    assert "refused" in line
+    assert line.endswith("facefold models use sface")
+
+
+def test_descriptors_agree_with_opencv(server, pack_folder, data):
+    """MobileFaceNet stands in for SFace: both sides feed it as SFace is fed."""
+    detector, embedder = pack_folder / "detector.onnx", pack_folder / "embedder.onnx"
+    server.offer(detector.read_bytes(), embedder.read_bytes())
+    networks = find_pack("sface").load("cpu")
+    theirs = cv2.FaceRecognizerSF.create(str(embedder), "")
+    for path in sorted((data / "lfw").glob("*/*_0001.jpg"))[:5]:
+        rgb = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
+        box, landmarks, score = (field[0] for field in networks.detector.detect(rgb))
+        crop = warp(rgb, networks.embedder.transform(box, landmarks), networks.embedder.size)
+        (ours,) = networks.embedder.embed([crop])
+        row = np.hstack([box, landmarks.ravel(), score])
+        expected = theirs.feature(theirs.alignCrop(cv2.imread(str(path)), row)).ravel()
+        assert np.linalg.norm(ours - expected) < 0.005 * np.linalg.norm(expected)
