@@ -19,8 +19,8 @@ _BATCH = {"cpu": 1, "cuda": 64}
 class OnnxEmbedder:
     """Feeds a network (crop - mean) / std, as (n, 3, size, size) in the order of `channels`.
 
-    `mean` and `std` are in 0..255 units, in that same order. With `mirror`, a descriptor is the mean
-    of those of the crop and of its mirror image.
+    `mean` and `std` are in 0..255 units, in that same order. With `mirror`, a descriptor is the
+    mean of those of the crop and of its mirror image.
     """
 
     def __init__(
@@ -45,7 +45,8 @@ class OnnxEmbedder:
         self._session = open_session(model, device=device, threads=threads)
         shape = self._session.get_inputs()[0].shape
         _check_shape(shape, size)
-        self._batch = 1 if shape[0] == 1 else _BATCH[resolve_device(device)]
+        self._fixed_batch = shape[0] if _is_fixed(shape[0]) else 0
+        self._batch = self._fixed_batch or _BATCH[resolve_device(device)]
 
     def transform(self, box: Floats, landmarks: Floats) -> Floats:
         return self._align(box, landmarks)
@@ -62,17 +63,23 @@ class OnnxEmbedder:
         return np.concatenate(descriptors) if descriptors else np.zeros((0, 0), np.float32)
 
     def _embed_batch(self, crops: Sequence[Image]) -> Floats:
-        planes = np.stack(crops).transpose(0, 3, 1, 2)[:, self._channels]
+        filled = [*crops, *[crops[0]] * (self._fixed_batch - len(crops))]
+        planes = np.stack(filled).transpose(0, 3, 1, 2)[:, self._channels]
         tensor = planes.astype(np.float32, order="C")
         tensor -= self._mean
         tensor /= self._std
-        return run(self._session, tensor)[0].reshape(len(crops), -1).astype(np.float32)
+        descriptors = run(self._session, tensor)[0].reshape(len(filled), -1)
+        return descriptors[: len(crops)].astype(np.float32)
+
+
+def _is_fixed(length: int | str | None) -> bool:
+    return isinstance(length, int) and length > 0
 
 
 def _check_shape(shape: Sequence[int | str | None], size: int) -> None:
-    wanted = (1, 3, size, size)
-    if len(shape) != len(wanted) or any(
-        isinstance(length, int) and length > 0 and length != expected
-        for length, expected in zip(shape, wanted, strict=True)
+    wanted = (3, size, size)
+    if len(shape) != 4 or any(
+        _is_fixed(length) and length != expected
+        for length, expected in zip(shape[1:], wanted, strict=True)
     ):
-        raise ModelError(f"the embedder takes input of shape {list(shape)}, not {list(wanted)}")
+        raise ModelError(f"the embedder takes input of shape {shape}, not (n, 3, {size}, {size})")
