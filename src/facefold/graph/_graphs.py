@@ -34,9 +34,9 @@ class Rows(NamedTuple):
         return len(self.starts) - 1
 
     @property
-    def uniform(self) -> bool:
-        """Whether all edges weigh the same, so that kernels need not read the weights."""
-        return self.lightest == self.heaviest > 0
+    def unequal_weights(self) -> Array:
+        """The weights, or none if all are the same, so that kernels need not read them."""
+        return frozen(np.empty(0)) if self.lightest == self.heaviest > 0 else self.weights
 
     def to_sparse(self) -> sparse.csr_array:
         """A copy, with each row sorted and repeated entries summed."""

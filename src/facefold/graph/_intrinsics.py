@@ -1,4 +1,4 @@
-"""Single machine instructions that Numba has no name for."""
+"""Machine instructions that Numba has no name for, and helpers to write such in LLVM code."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +10,28 @@ from numba.extending import intrinsic as _intrinsic
 
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = _intrinsic
 
-I32 = ir.IntType(32)
+I32, I64 = ir.IntType(32), ir.IntType(64)
+
+
+def data_of(context: Any, builder: Any, kinds: Any, arrays: Any) -> list[Any]:
+    """Pointers to the first items of Numba arrays."""
+    pairs = zip(kinds, arrays, strict=True)
+    return [context.make_array(kind)(context, builder, array).data for kind, array in pairs]
+
+
+def load(builder: Any, pointer: Any, index: Any, kind: Any) -> Any:
+    return builder.load(builder.bitcast(builder.gep(pointer, [index]), kind.as_pointer()), align=1)
+
+
+def store(builder: Any, value: Any, pointer: Any, index: Any) -> None:
+    address = builder.bitcast(builder.gep(pointer, [index]), value.type.as_pointer())
+    builder.store(value, address, align=1)
+
+
+def spread(builder: Any, value: Any, width: int) -> Any:
+    """A vector with `value` in every lane."""
+    vector = builder.insert_element(ir.VectorType(value.type, width)(None), value, I32(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(I32, width)(None))
 
 
 def call(builder: Any, name: str, returns: Any, *args: Any) -> Any:
@@ -24,7 +45,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Starts to load `array.flat[index]` into the cache. An index out of range is harmless."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
-        data = context.make_array(array)(context, builder, args[0]).data
+        (data,) = data_of(context, builder, [array], args[:1])
         address = builder.gep(data, [context.cast(builder, args[1], index, types.int64)])
         address = builder.bitcast(address, cgutils.voidptr_t)
         call(builder, "llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))

@@ -5,6 +5,7 @@ several times as long to compile, and its default thread pool aborts the process
 threads enter it at once.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -42,6 +43,14 @@ def frozen(array: Array, dtype: Any = None) -> Array:
     view: Array = np.require(array, dtype, ["C", "A", "E"]).view()
     view.flags.writeable = False
     return view
+
+
+def aligned(shape: tuple[int, ...], dtype: type) -> Array:
+    """Zeros that start on a cache line."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + size].view(dtype).reshape(shape)
 
 
 def thread_count() -> int:

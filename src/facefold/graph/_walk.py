@@ -29,12 +29,12 @@ class Walk:
         self._starts = np.append(counts[0, :blocks], ends[-1, -1])
         self._parts = _even_parts(self._starts, threads.count)
 
-        edges = len(rows.targets)
+        edges, weights = len(rows.targets), rows.unequal_weights
         self._sources, self._offsets = np.empty(edges, np.uint32), np.empty(edges, np.uint16)
-        self._chances = np.empty(0 if rows.uniform else edges)
+        self._chances = np.empty(len(weights))
         self._splits = np.zeros(rows.nodes)
         links = (self._sources, self._offsets, self._chances, self._splits)
-        threads.over(jobs, _sort, rows.starts, rows.targets, rows.weights, self._shift, *links)
+        threads.over(jobs, _sort, rows.starts, rows.targets, weights, self._shift, *links)
         self._dead_ends = np.flatnonzero(self._splits == 0)
         self._shares, self._changes = np.empty(rows.nodes), np.empty(blocks)
 

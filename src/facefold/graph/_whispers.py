@@ -9,11 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from facefold.errors import InputError
 from facefold.graph._checks import one_per_node, real_array, whole
 from facefold.graph._graphs import Graph, Rows, read_strengths
-from facefold.graph._intrinsics import prefetch
-from facefold.graph._runtime import Array, Threads, frozen, helper, kernel, spans
-
-# A visit cannot change a settled node: no neighbour has turned against it since its last.
-_SETTLED, _DUE, _FIXED = 0, 1, 2
+from facefold.graph._runtime import Array, Threads, frozen, spans
+from facefold.graph._voting import DUE, LABEL, asymmetry, visit, working_space
 
 
 @dataclass(frozen=True)
@@ -53,9 +50,7 @@ def whispers(
     counts = [run.cluster_count]
     converged = False
     while not converged and len(counts) <= max_sweeps:
-        due = np.flatnonzero(run.state == _DUE)
-        run.random.shuffle(due)
-        converged = run.visit(due) == 0
+        converged = run.sweep() == 0
         counts.append(run.cluster_count)
     labels = _renumber(run.labels) if fixed is None else run.names[run.labels]
     return WhispersResult(labels, np.array(counts, np.int64), converged)
@@ -80,7 +75,7 @@ def whispers_steps(
     counts = np.full(len(order) + 1, run.cluster_count, np.int64)
     run.visit(order, counts[1:])
     labels = run.names[run.labels]
-    return WhispersResult(labels, counts, run.visit(np.arange(nodes)) == 0)
+    return WhispersResult(labels, counts, run.sweep() == 0)
 
 
 class _Run:
@@ -95,37 +90,41 @@ class _Run:
         else:
             initial = one_per_node(_integers(initial, "initial"), "initial", nodes)
             self.names, labels = np.unique(initial, return_inverse=True)
-        self.labels = labels.astype(np.uint32)
-        self.sizes = np.bincount(labels).astype(np.int32)
+        self.sizes = (
+            np.ones(nodes, np.int32) if initial is None else np.bincount(labels).astype(np.int32)
+        )
         self.cluster_count = len(self.names)
-        self.state = np.full(nodes, _DUE, np.uint8)
-        if fixed is not None:
-            mask = one_per_node(real_array(fixed, "fixed"), "fixed", nodes)
-            if mask.dtype != bool and nodes:
-                raise InputError(f"fixed must be a mask of booleans, not of {mask.dtype}")
-            self.state[mask.astype(bool)] = _FIXED
-        self._votes = np.zeros(nodes)
-        self._seen = np.empty(np.diff(self.rows.starts).max(initial=0), np.uint32)
+        self._labels = labels.astype(np.uint32) | DUE
+        self._fixed = None if fixed is None else _mask(fixed, nodes)
+        self._space = working_space(int(np.diff(self.rows.starts).max(initial=0)))
 
-    def visit(self, order: Array, counts: Array | None = None) -> int:
-        """Visits the nodes in `order`, and returns how many changed."""
-        rows = self.rows
-        changes, self.cluster_count = _visit(
-            frozen(order, np.uint32),
-            rows.starts,
-            rows.targets,
-            rows.weights,
-            rows.uniform,
-            self.labels,
-            self.state,
-            self.sizes,
-            self._votes,
-            self._seen,
-            self.random.integers(2**64, dtype=np.uint64),
-            self.cluster_count,
-            np.empty(0, np.int64) if counts is None else counts,
+    @property
+    def labels(self) -> Array:
+        return self._labels & LABEL
+
+    def sweep(self) -> int:
+        """Visits, in random order, the nodes that may change, and returns how many did."""
+        due = np.flatnonzero(self._labels >= DUE)
+        if self._fixed is not None:
+            due = due[~self._fixed[due]]
+        self.random.shuffle(due)
+        return self.visit(due, np.empty(0, np.int64))
+
+    def visit(self, order: Array, counts: Array) -> int:
+        graph = (self.rows.starts, self.rows.targets, self.rows.unequal_weights)
+        state = (self._labels, self.sizes, *self._space)
+        salt = self.random.integers(2**64, dtype=np.uint64)
+        changes, self.cluster_count = visit(
+            frozen(order, np.uint32), *graph, *state, salt, self.cluster_count, counts
         )
         return changes
+
+
+def _mask(fixed: Any, nodes: int) -> Array:
+    mask = one_per_node(real_array(fixed, "fixed"), "fixed", nodes)
+    if mask.dtype != bool and nodes:
+        raise InputError(f"fixed must be a mask of booleans, not of {mask.dtype}")
+    return mask.astype(bool)
 
 
 def _integers(values: Any, name: str) -> Array:
@@ -147,84 +146,12 @@ def _renumber(labels: Array) -> NDArray[np.int64]:
 
 
 def _undirected(rows: Rows) -> Rows:
-    bits = rows.weights.view(f"u{rows.weights.itemsize}")
-    with Threads(worthwhile=len(bits) > 500_000) as threads:
+    weights = rows.unequal_weights
+    bits = weights.view(f"u{weights.itemsize}")
+    with Threads(worthwhile=len(rows.targets) > 500_000) as threads:
         parts = spans(rows.nodes, threads.count)
-        sums = threads.over(parts, _asymmetry, rows.starts, rows.targets, bits)
+        sums = threads.over(parts, asymmetry, rows.starts, rows.targets, bits)
     if sum(sums) % 2**64 == 0:
         return rows
     matrix = rows.to_sparse()
     return read_strengths(matrix.maximum(matrix.T), "affinities")
-
-
-@helper
-def _scramble(word: Any) -> Any:
-    """SplitMix64's finaliser."""
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
-
-
-@kernel
-def _asymmetry(start: int, stop: int, starts: Array, targets: Array, bits: Array) -> Any:
-    """A checksum in which an edge cancels its reverse: one pass, where a transpose takes ten."""
-    total = np.uint64(0)
-    for node in range(start, stop):
-        source = np.uint64(node)
-        for edge in range(starts[node], starts[node + 1]):
-            target = np.uint64(targets[edge])
-            weight = _scramble(np.uint64(bits[edge]))
-            total += _scramble(weight ^ (source << np.uint64(32) | target))
-            total -= _scramble(weight ^ (target << np.uint64(32) | source))
-    return total
-
-
-@kernel
-def _visit(
-    order: Array,
-    starts: Array,
-    targets: Array,
-    weights: Array,
-    uniform: bool,
-    labels: Array,
-    state: Array,
-    sizes: Array,
-    votes: Array,
-    seen: Array,
-    salt: Any,
-    cluster_count: int,
-    counts: Array,
-) -> tuple[int, int]:
-    changes = 0
-    for step in range(len(order)):
-        if step + 16 < len(order):
-            prefetch(starts, order[step + 16])
-            prefetch(targets, starts[order[step + 8]])
-        node = order[step]
-        found = 0
-        for edge in range(starts[node], starts[node + 1]):
-            if targets[edge] != node:
-                label = labels[targets[edge]]
-                seen[found] = label
-                found += votes[label] == 0
-                votes[label] += 1.0 if uniform else weights[edge]
-        old = best = labels[node]
-        most, luck = votes[old], np.uint64(0)
-        for place in range(found):
-            label = seen[place]
-            draw = _scramble(salt + (np.uint64(step) << np.uint64(32) | np.uint64(label)))
-            if votes[label] > most or (votes[label] == most and best != old and draw > luck):
-                best, most, luck = label, votes[label], draw
-            votes[label] = 0
-        state[node] = _SETTLED
-        if best != old:
-            changes += 1
-            labels[node] = best
-            sizes[best] += 1
-            sizes[old] -= 1
-            cluster_count -= sizes[old] == 0
-            for edge in range(starts[node], starts[node + 1]):
-                state[targets[edge]] |= labels[targets[edge]] != best
-        if len(counts):
-            counts[step] = cluster_count
-    return changes, cluster_count

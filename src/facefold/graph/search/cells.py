@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 
-from facefold.graph._runtime import Array, Threads, spans
+from facefold.graph._runtime import Array, Threads, aligned, spans
 from facefold.graph.search.compare import closest_leaders, compare
 from facefold.graph.search.exact import all_pairs, answer_queries
-from facefold.graph.search.points import Points, aligned, unpack
+from facefold.graph.search.points import Points, unpack
 from facefold.graph.search.tiles import HISTORY_STEP
 
 _LEAST_ROUNDS = 3

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from facefold.graph._intrinsics import lowest_bit, prefetch
-from facefold.graph._runtime import Array, helper, kernel
-from facefold.graph.search.points import REACH_SLACK, Points, aligned
+from facefold.graph._runtime import Array, aligned, helper, kernel
+from facefold.graph.search.points import REACH_SLACK, Points
 from facefold.graph.search.tiles import (
     ERROR,
     FACTS,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facefold.graph._runtime import Array, Threads, frozen
+from facefold.graph._runtime import Array, Threads, aligned, frozen
 from facefold.graph._vectors import Vectors
 from facefold.graph.search.tiles import CODE_SUM, ERROR, FACTS, NORM, PADDING, REACH, STEP
 
@@ -93,11 +93,3 @@ def encode(vectors: Vectors, centre: Array, threads: Threads) -> Points:
     )
     heaps = np.empty((count, 0), np.uint64)
     return Points(frozen(values), frozen(vectors.scales), codes.view(np.uint32), facts, heaps)
-
-
-def aligned(shape: tuple[int, ...], dtype: type) -> Array:
-    """Zeros that start on a cache line."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype).reshape(shape)

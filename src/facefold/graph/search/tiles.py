@@ -5,6 +5,7 @@ variant below computes the same integers; they differ in speed alone.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numba
@@ -12,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, codegen
 
-from facefold.graph._intrinsics import I32, call, intrinsic
+from facefold.graph._intrinsics import I32, I64, call, data_of, intrinsic, load, spread, store
 
 _TARGET = numba.config.CPU_FEATURES
 _FEATURES = set((codegen.get_host_cpu_features() if _TARGET is None else _TARGET).split(","))
@@ -30,25 +31,13 @@ PADDING = 16
 # The columns of a point's facts, which are also the rows of a panel's facts.
 STEP, NORM, ERROR, REACH, CODE_SUM, FACTS = 0, 1, 2, 3, 4, 8
 
-_I64 = ir.IntType(64)
 _INTS = ir.VectorType(I32, _WIDTH)
 _FLOATS = ir.VectorType(ir.FloatType(), _WIDTH)
 _BYTES = ir.VectorType(ir.IntType(8), 4 * _WIDTH)
 _SHORTS = ir.VectorType(ir.IntType(16), 2 * _WIDTH)
 
 
-def _load(builder: Any, pointer: Any, index: Any, kind: Any) -> Any:
-    return builder.load(builder.bitcast(builder.gep(pointer, [index]), kind.as_pointer()), align=1)
-
-
-def _store(builder: Any, value: Any, pointer: Any, index: Any) -> None:
-    address = builder.bitcast(builder.gep(pointer, [index]), value.type.as_pointer())
-    builder.store(value, address, align=1)
-
-
-def _spread(builder: Any, value: Any) -> Any:
-    vector = builder.insert_element(ir.VectorType(value.type, _WIDTH)(None), value, I32(0))
-    return builder.shuffle_vector(vector, vector, _INTS(None))
+_spread = partial(spread, width=_WIDTH)
 
 
 def _add_pairs(builder: Any, vector: Any) -> Any:
@@ -90,20 +79,20 @@ class _Tile:
         )
         self.panel, self.lane_facts, self.out = panel.data, lane_facts.data, out.data
         self.words = builder.extract_value(codes.shape, 1)
-        last = builder.sub(ids.nitems, _I64(1))
+        last = builder.sub(ids.nitems, I64(1))
         self.places, self.codes, self.facts = [], [], []
         for row in range(ROWS):
-            place = call(builder, "llvm.smin.i64", _I64, builder.add(first, _I64(row)), last)
-            point = builder.zext(_load(builder, ids.data, place, I32), _I64)
+            place = call(builder, "llvm.smin.i64", I64, builder.add(first, I64(row)), last)
+            point = builder.zext(load(builder, ids.data, place, I32), I64)
             self.places.append(place)
             self.codes.append(builder.gep(codes.data, [builder.mul(point, self.words)]))
-            self.facts.append(builder.gep(facts.data, [builder.mul(point, _I64(FACTS))]))
+            self.facts.append(builder.gep(facts.data, [builder.mul(point, I64(FACTS))]))
 
     def row_fact(self, row: int, fact: int, kind: Any = _FLOATS) -> Any:
-        return _spread(self.builder, _load(self.builder, self.facts[row], _I64(fact), kind.element))
+        return _spread(self.builder, load(self.builder, self.facts[row], I64(fact), kind.element))
 
     def lane_fact(self, vector: int, fact: int) -> Any:
-        return _load(self.builder, self.lane_facts, _I64(fact * LANES + vector * _WIDTH), _FLOATS)
+        return load(self.builder, self.lane_facts, I64(fact * LANES + vector * _WIDTH), _FLOATS)
 
     def squares(self) -> Iterator[tuple[int, int, Any]]:
         """(row, vector, the squared distances between that row's code and those lanes' codes)."""
@@ -126,9 +115,9 @@ class _Tile:
             for vector in range(_VECTORS):
                 totals[row, vector] = cgutils.alloca_once_value(builder, start)
         with cgutils.for_range(builder, self.words) as loop:
-            line = builder.gep(self.panel, [builder.mul(loop.index, _I64(LANES))])
-            lanes = [_load(builder, line, _I64(v * _WIDTH), _INTS) for v in range(_VECTORS)]
-            rows = [_spread(builder, _load(builder, c, loop.index, I32)) for c in self.codes]
+            line = builder.gep(self.panel, [builder.mul(loop.index, I64(LANES))])
+            lanes = [load(builder, line, I64(v * _WIDTH), _INTS) for v in range(_VECTORS)]
+            rows = [_spread(builder, load(builder, c, loop.index, I32)) for c in self.codes]
             for (row, vector), total in totals.items():
                 added = _add_products(builder, builder.load(total), lanes[vector], rows[row])
                 builder.store(added, total)
@@ -146,17 +135,17 @@ def mark_near(
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         tile = _Tile(context, builder, signature, args)
-        bits = [_I64(0)] * ROWS
+        bits = [I64(0)] * ROWS
         for row, vector, square in tile.squares():
             one = builder.fadd(tile.lane_fact(vector, REACH), tile.row_fact(row, ERROR))
             other = builder.fadd(tile.row_fact(row, REACH), tile.lane_fact(vector, ERROR))
             reach = builder.select(builder.fcmp_ordered(">", one, other), one, other)
             near = builder.fcmp_ordered("<=", square, builder.fmul(reach, reach))
-            near = builder.zext(builder.bitcast(near, ir.IntType(_WIDTH)), _I64)
-            bits[row] = builder.or_(bits[row], builder.shl(near, _I64(vector * _WIDTH)))
-        union = _I64(0)
+            near = builder.zext(builder.bitcast(near, ir.IntType(_WIDTH)), I64)
+            bits[row] = builder.or_(bits[row], builder.shl(near, I64(vector * _WIDTH)))
+        union = I64(0)
         for row in range(ROWS):
-            _store(builder, bits[row], tile.out, _I64(row))
+            store(builder, bits[row], tile.out, I64(row))
             union = builder.or_(union, bits[row])
         return union
 
@@ -172,15 +161,15 @@ def keep_closest(
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         tile = _Tile(context, builder, signature, args)
         best = [tile.lane_fact(vector, REACH) for vector in range(_VECTORS)]
-        where = [_load(builder, tile.out, _I64(v * _WIDTH), _INTS) for v in range(_VECTORS)]
+        where = [load(builder, tile.out, I64(v * _WIDTH), _INTS) for v in range(_VECTORS)]
         for row, vector, square in tile.squares():
             closer = builder.fcmp_ordered("<", square, best[vector])
             place = _spread(builder, builder.trunc(tile.places[row], I32))
             best[vector] = builder.select(closer, square, best[vector])
             where[vector] = builder.select(closer, place, where[vector])
         for vector in range(_VECTORS):
-            _store(builder, best[vector], tile.lane_facts, _I64(REACH * LANES + vector * _WIDTH))
-            _store(builder, where[vector], tile.out, _I64(vector * _WIDTH))
+            store(builder, best[vector], tile.lane_facts, I64(REACH * LANES + vector * _WIDTH))
+            store(builder, where[vector], tile.out, I64(vector * _WIDTH))
 
     return types.void(types.int64, ids, codes, facts, panel, lane_facts, places), emit
 
@@ -190,9 +179,9 @@ def shared_cells(_: Any, history: Any, one: Any, other: Any) -> Any:
     """A bit for each of the HISTORY_STEP entries from two flat positions: equal and not zero."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(history)(context, builder, args[0]).data
+        (data,) = data_of(context, builder, [history], args[:1])
         kind = ir.VectorType(ir.IntType(16), HISTORY_STEP)
-        a, b = (_load(builder, data, position, kind) for position in args[1:])
+        a, b = (load(builder, data, position, kind) for position in args[1:])
         same = builder.and_(
             builder.icmp_unsigned("==", a, b), builder.icmp_unsigned("!=", a, kind(None))
         )
@@ -216,8 +205,8 @@ def squared_distance(_: Any, a: Any, i: Any, a_scale: Any, b: Any, j: Any, b_sca
         ]
         scales = [_spread(builder, scale) for scale in args[2::3]]
         total = cgutils.alloca_once_value(builder, kind(None))
-        with cgutils.for_range_slice(builder, _I64(0), size, _I64(_WIDTH)) as (at, _):
-            sides = (_load(builder, row, at, kind) for row in rows)
+        with cgutils.for_range_slice(builder, I64(0), size, I64(_WIDTH)) as (at, _):
+            sides = (load(builder, row, at, kind) for row in rows)
             gap = builder.fsub(*(builder.fmul(*pair) for pair in zip(sides, scales, strict=True)))
             builder.store(builder.fadd(builder.load(total), builder.fmul(gap, gap)), total)
         result = call(

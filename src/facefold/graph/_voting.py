@@ -1,0 +1,138 @@
+"""The kernels of Chinese Whispers."""
+
+from typing import Any
+
+import numpy as np
+
+from facefold.graph._ballots import WIDTH, elect, tally
+from facefold.graph._intrinsics import prefetch
+from facefold.graph._runtime import Array, aligned, helper, kernel
+
+DUE = np.uint32(1 << 31)
+"""Set in a node's label once a neighbour has turned against it: no other node can change."""
+LABEL = np.uint32(DUE - 1)
+
+_VACANT = np.uint32(2**32 - 1)
+_FEW = 2 * WIDTH
+_ONE, _HALF = np.uint64(1), np.uint64(32)
+
+
+def working_space(most_neighbors: int) -> tuple[Array, ...]:
+    """The arrays `names`, `values`, `totals` and `slots` for `visit`."""
+    room = most_neighbors + WIDTH
+    slots = np.full(4 << most_neighbors.bit_length(), _VACANT)
+    return (
+        aligned((room,), np.uint32),
+        aligned((room,), np.float64),
+        aligned((room,), np.float64),
+        slots,
+    )
+
+
+@helper
+def _scramble(word: Any) -> Any:
+    """SplitMix64's finaliser."""
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@helper
+def _tally_many(names: Array, values: Array, totals: Array, slots: Array, count: int) -> int:
+    """Like `tally`, but moves each name to the front once, and returns how many there are."""
+    size = np.uint64(4 * _FEW)
+    while size < 4 * count:
+        size += size
+    found = 0
+    for ballot in range(count):
+        name = names[ballot]
+        slot = (name * np.uint64(0x9E3779B97F4A7C15) >> _HALF) & (size - _ONE)
+        while slots[slot] != _VACANT and names[slots[slot]] != name:
+            slot = (slot + _ONE) & (size - _ONE)
+        if slots[slot] == _VACANT:
+            slots[slot], names[found], totals[found] = found, name, 0.0
+            found += 1
+        totals[slots[slot]] += values[ballot]
+    for slot in range(size):
+        slots[slot] = _VACANT
+    return found
+
+
+@kernel
+def asymmetry(start: int, stop: int, starts: Array, targets: Array, bits: Array) -> Any:
+    """A checksum in which an edge cancels its reverse: one pass, where a transpose takes ten.
+
+    `bits` are those of the weights, or empty if all weights are equal.
+    """
+    total = np.uint64(0)
+    for node in range(start, stop):
+        source = np.uint64(node)
+        for edge in range(starts[node], starts[node + 1]):
+            target = np.uint64(targets[edge])
+            weight = _scramble(np.uint64(bits[edge])) if len(bits) else np.uint64(0)
+            code = _scramble(weight ^ (min(source, target) << _HALF | max(source, target)))
+            total += code * (np.uint64(source < target) - np.uint64(source > target))
+    return total
+
+
+@kernel
+def visit(
+    order: Array,
+    starts: Array,
+    targets: Array,
+    weights: Array,
+    labels: Array,
+    sizes: Array,
+    names: Array,
+    values: Array,
+    totals: Array,
+    slots: Array,
+    salt: Any,
+    cluster_count: int,
+    counts: Array,
+) -> tuple[int, int]:
+    """Updates the nodes in `order`; returns the number of changes and the new `cluster_count`.
+
+    `weights` is empty if all are equal. `counts`, unless empty, gets the count after each node.
+    """
+    changes, last = 0, len(order) - 1
+    for step in range(len(order)):
+        # In random order every load misses the cache, so each is asked for some nodes early.
+        prefetch(starts, order[min(step + 16, last)])
+        soon = order[min(step + 10, last)]
+        prefetch(labels, soon)
+        for edge in (starts[soon], starts[soon + _ONE]):
+            prefetch(targets, edge)
+            if len(weights):
+                prefetch(weights, edge)
+        soon = order[min(step + 2, last)]
+        prefetch(sizes, labels[soon] & LABEL)
+        for edge in range(starts[soon], starts[soon + _ONE]):
+            prefetch(labels, targets[edge])
+
+        node = order[step]
+        begin, end = starts[node], starts[node + _ONE]
+        old = labels[node] & LABEL
+        labels[node] = old
+        count = 0
+        for edge in range(begin, end):
+            names[count] = labels[targets[edge]] & LABEL
+            values[count] = (targets[edge] != node) * (weights[edge] if len(weights) else 1.0)
+            count += 1
+        if count <= _FEW:
+            tally(names, values, totals, count)
+        else:
+            count = _tally_many(names, values, totals, slots, count)
+        best = elect(names, totals, count, old, _scramble(salt + np.uint64(step)))
+        if best != old:
+            changes += 1
+            labels[node] = best
+            sizes[best] += 1
+            sizes[old] -= 1
+            cluster_count -= sizes[old] == 0
+            for edge in range(begin, end):
+                label = labels[targets[edge]]
+                labels[targets[edge]] = label | DUE * np.uint64(label != best)
+        if len(counts):
+            counts[step] = cluster_count
+    return changes, cluster_count
