@@ -1,0 +1,157 @@
+"""The pages. They only read, and each costs what it shows, whatever the library's size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Generic, Literal, TypeVar
+
+from fastapi import APIRouter, Query, Response
+from platformdirs import user_pictures_path
+
+from facefold.library import Library
+from facefold.records import Face, PeopleFilter, Person
+from facefold.web.inputs import Count, Id, OpenLibrary, RunningJobs
+from facefold.web.render import html
+
+PEOPLE_A_PAGE = 60
+FACES_A_PAGE = 120
+QUESTIONS_A_ROUND = 20
+_FACES_A_SIDE = 5
+_CHOICES = 8
+
+Item = TypeVar("Item")
+PageNumber = Annotated[int, Query(ge=1, le=10**6)]
+
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class Paged(Generic[Item]):
+    items: list[Item]
+    number: int
+    more: bool
+    last: int | None
+    """Known only where counting is free."""
+
+
+def _paged(
+    listing: Callable[..., list[Item]], number: int, size: int, total: int | None = None
+) -> Paged[Item]:
+    last = None if total is None else max(1, -(-total // size))
+    number = min(number, last or number)
+    items = listing(limit=size + 1, offset=(number - 1) * size)
+    return Paged(items[:size], number, len(items) > size, last)
+
+
+def _page(library: Library, template: str, **values: object) -> Response:
+    return html(template, latest=next(iter(library.history(1)), None), **values)
+
+
+@router.get("/")
+def people(
+    library: OpenLibrary,
+    jobs: RunningJobs,
+    show: PeopleFilter = "all",
+    search: str = "",
+    page: PageNumber = 1,
+) -> Response:
+    search = search.strip()
+    found = _paged(partial(library.people, show, search=search), page, PEOPLE_A_PAGE)
+    return _page(
+        library,
+        "people.html",
+        people=found,
+        show=show,
+        search=search,
+        question=next(iter(library.suggestions(1)), None),
+        ungrouped=not found.items and bool(library.faces(which="ungrouped", limit=1)),
+        grouping=jobs.grouping,
+    )
+
+
+@router.get("/people/{person}")
+def one_person(
+    library: OpenLibrary,
+    person: Id,
+    show: Literal["best", "doubtful", "suggested"] = "best",
+    page: PageNumber = 1,
+) -> Response:
+    found = library.person(person)
+    listing = partial(
+        library.faces,
+        person,
+        which="suggested" if show == "suggested" else "all",
+        doubtful_first=show == "doubtful",
+    )
+    total = found.suggested if show == "suggested" else found.faces
+    return _page(
+        library,
+        "person.html",
+        person=found,
+        faces=_paged(listing, page, FACES_A_PAGE, total),
+        show=show,
+        companions=library.companions(person, _CHOICES),
+    )
+
+
+@router.get("/faces")
+def other_faces(
+    library: OpenLibrary, show: Literal["ungrouped", "ignored"] = "ungrouped", page: PageNumber = 1
+) -> Response:
+    faces = _paged(partial(library.faces, which=show), page, FACES_A_PAGE)
+    return _page(library, "faces.html", faces=faces, show=show)
+
+
+@router.get("/photos/{photo}")
+def one_photo(library: OpenLibrary, photo: Id, face: Id | None = None) -> Response:
+    faces = sorted(library.faces(photo=photo), key=lambda face: face.box.left)
+    return _page(library, "photo.html", photo=library.photo(photo), faces=faces, chosen=face)
+
+
+@router.get("/suggestions")
+def suggestions(
+    library: OpenLibrary, jobs: RunningJobs, answered: Count = 0, skipped: Count = 0
+) -> Response:
+    """A skipped question stays open, so it is stepped over. Both counts live in the address."""
+    rounds, done = divmod(answered + skipped, QUESTIONS_A_ROUND)
+    ahead = library.suggestions(QUESTIONS_A_ROUND - done, offset=skipped)
+    sides = [
+        (person, *_portraits(library, person, face))
+        for question in ahead[:1]
+        for person, face in (
+            (question.person, question.face),
+            (question.other, question.other_face),
+        )
+    ]
+    return _page(
+        library,
+        "suggestions.html",
+        sides=sides,
+        answered=answered,
+        skipped=skipped,
+        round=rounds + 1,
+        done=done,
+        total=done + len(ahead),
+        grouping=jobs.grouping,
+    )
+
+
+def _portraits(library: Library, person: Person | None, face: int) -> tuple[Face, list[Face]]:
+    """The face that the question is about, and the person's best others."""
+    best = library.faces(person.id, limit=_FACES_A_SIDE) if person else []
+    return library.face(face), [other for other in best if other.id != face][: _FACES_A_SIDE - 1]
+
+
+@router.get("/export")
+def export(library: OpenLibrary, jobs: RunningJobs) -> Response:
+    out = jobs.out or user_pictures_path() / "By person"
+    return _page(library, "export.html", job=jobs.export, out=out, mode=jobs.mode)
+
+
+@router.get("/choices")
+def choices(library: OpenLibrary, search: str = "", but: Id | None = None) -> Response:
+    """The options under a field for a name. With nothing typed, named people come first."""
+    found = library.people("named", search=search, limit=_CHOICES + 1)
+    if not search.strip():
+        found += library.people("unnamed", limit=3 * _CHOICES)
+    return html("choices.html", people=[person for person in found if person.id != but])
