@@ -14,45 +14,45 @@ import sys
 from itertools import count
 from pathlib import Path
 
-from conftest import Album
 from PIL import Image
 
 from facefold.errors import FacefoldError
 from facefold.export import write_tags
 from facefold.records import Box, Region
+from tests.export.shelf import Shelf
 
 WRITES = {"os.link", "os.symlink", "os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.utime"}
 
 
 def prepared(root, job):
-    """An album, and the job that is about to change much of its export or its tags."""
+    """A shelf, and the job that is about to change much of its export or its tags."""
     shutil.rmtree(root, ignore_errors=True)
-    album = Album(root)
+    shelf = Shelf(root)
     if job == "tags":
         file = io.BytesIO()
         Image.new("RGB", (64, 64)).save(file, "PNG")
-        paths = [album.add(f"{number}.png", content=file.getvalue()) for number in range(4)]
+        paths = [shelf.add(f"{number}.png", content=file.getvalue()) for number in range(4)]
         write_tags((path, [Region(Box(8, 8, 20, 20), "Old")]) for path in paths[:2])
         items = [(path, [Region(Box(8, 8, 20, 20), "New")] * (path != paths[0])) for path in paths]
-        return album, lambda: write_tags(items)
+        return shelf, lambda: write_tags(items)
     people = {"a/x.jpg": (1,), "b/x.jpg": (2,), "c/x.jpg": (3, 4), "gone.jpg": (1,), "y.jpg": (4,)}
-    paths = [album.add(name, *numbers) for name, numbers in people.items()]
+    paths = [shelf.add(name, *numbers) for name, numbers in people.items()]
     for name in ("a/x.xmp", "y.jpg.xmp"):
-        (album.photos / name).write_text(name)
-    album.names = {1: "Anna", 2: "Bo", 4: "dee"}
+        (shelf.photos / name).write_text(name)
+    shelf.names = {1: "Anna", 2: "Bo", 4: "dee"}
     if job == "first":
-        return album, album.export
-    album.export()
-    album.names = {1: "Bo", 2: "Anna", 4: "Dee"}
-    album.regroup(paths[2], 4)
+        return shelf, shelf.export
+    shelf.export()
+    shelf.names = {1: "Bo", 2: "Anna", 4: "Dee"}
+    shelf.regroup(paths[2], 4)
     paths[3].unlink()
-    album.add("d/x.jpg", 1)
-    (album.photos / "y.jpg.xmp").write_text("five stars")
-    return album, lambda: album.export(mode=job)
+    shelf.add("d/x.jpg", 1)
+    (shelf.photos / "y.jpg.xmp").write_text("five stars")
+    return shelf, lambda: shelf.export(mode=job)
 
 
-def state(album):
-    root = album.photos.parent
+def state(shelf):
+    root = shelf.photos.parent
     paths = (path for path in root.rglob("*") if not path.name.startswith(".facefold-export."))
     return {
         str(path): None if path.is_dir() else (path.is_symlink(), path.read_bytes())
@@ -92,31 +92,31 @@ def with_fault(work, fault, moment):
     work()
 
 
-def check(album, work, before, expected):
+def check(shelf, work, before, expected):
     whole = {*before.values(), *expected.values()}
     contents = {each[1] for each in whole if each}
-    for path, found in state(album).items():
+    for path, found in state(shelf).items():
         assert not found or found[1] in contents or "/.facefold-" in path, f"{path} is torn"
     work()
-    after = state(album)
+    after = state(shelf)
     assert after == expected, set(after.items()) ^ set(expected.items())
 
 
 def main(fault, job, root):
-    album, work = prepared(root, job)
-    before = state(album)
+    shelf, work = prepared(root, job)
+    before = state(shelf)
     work()
-    expected = state(album)
-    assert all(expected[str(path)] == before[str(path)] for path in album.known if path.exists())
+    expected = state(shelf)
+    assert all(expected[str(path)] == before[str(path)] for path in shelf.known if path.exists())
     for moment in count():
-        album, work = prepared(root, job)
+        shelf, work = prepared(root, job)
         if fault == "together":
             assert [exit_code(pid) for pid in [forked(work) for _ in range(4)]] == [0] * 4
-            assert state(album) == expected
+            assert state(shelf) == expected
             return 4
         code = exit_code(forked(lambda: with_fault(work, fault, moment)))  # noqa: B023
         assert code in (0, -signal.SIGKILL if fault == "kill" else 1), (moment, code)
-        check(album, work, before, expected)
+        check(shelf, work, before, expected)
         if code == 0:
             return moment
     raise AssertionError
@@ -124,24 +124,24 @@ def main(fault, job, root):
 
 def on_a_small_disk(root):
     """The disk grows a little after each failure, so it fills at every stage of the job."""
-    album = Album(root)
+    shelf = Shelf(root)
     for number in range(6):
-        album.add(f"{number}.jpg", number % 2, content=bytes([number]) * 30_000)
-    album.export()
-    expected = album.tree()
-    album.out = root / "small"
-    album.out.mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8k", "tmpfs", album.out], check=True)
+        shelf.add(f"{number}.jpg", number % 2, content=bytes([number]) * 30_000)
+    shelf.export()
+    expected = shelf.tree()
+    shelf.out = root / "small"
+    shelf.out.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8k", "tmpfs", shelf.out], check=True)
     for failures in range(60):
         try:
-            album.export()
+            shelf.export()
         except FacefoldError as error:
             assert "space" in str(error), error
-            assert album.tree().items() <= expected.items()
+            assert shelf.tree().items() <= expected.items()
             size = f"remount,size={16 + 8 * failures}k"
-            subprocess.run(["mount", "-o", size, album.out], check=True)
+            subprocess.run(["mount", "-o", size, shelf.out], check=True)
         else:
-            assert album.tree() == expected
+            assert shelf.tree() == expected
             return failures
     raise AssertionError("never fitted")
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
-SCRIPT = Path(__file__).with_name("interrupted.py")
+ROOT = Path(__file__).parents[2]
 
 
 def run_script(*arguments, prefix=()):
-    command = [*prefix, sys.executable, SCRIPT, *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    command = [*prefix, sys.executable, "-m", "tests.export.interrupted", *arguments]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 

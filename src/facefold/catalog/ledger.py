@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from facefold.catalog.database import Database
+from facefold.catalog.database import AMONG, Database, listed
 
 _MIGRATIONS = [
     [
@@ -81,10 +81,8 @@ class Ledger:
                 database.run("DELETE FROM folders")
                 rows = ((key, *claim) for key, claim in claims.items())
                 database.run_many("INSERT INTO folders VALUES (?, ?, ?)", rows)
-                database.run(
-                    "DELETE FROM files WHERE folder != ? AND folder NOT IN (SELECT key FROM folders)",
-                    (TOP,),
-                )
+                kept = listed([TOP, *claims])
+                database.run(f"DELETE FROM files WHERE folder NOT {AMONG}", (kept,))
             database.run_many(
                 "DELETE FROM files WHERE folder = ? AND name = ?",
                 ((entry.folder, entry.name) for entry in drop),

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 Pixels = NDArray[np.uint8]
 
+_BAND_PIXELS = 2**18
 _SKIN_AND_GREYS = bytes(
     [232, 190, 165, 198, 140, 110, 141, 95, 68, 84, 56, 42, 64, 64, 64, 160, 160, 160]
 )
@@ -21,10 +22,22 @@ _SKIN_AND_GREYS = bytes(
 _HARMLESS_SHIFT = 20
 
 
-def to_rgb(image: Image.Image) -> Image.Image:
-    """`image` in mode RGB: deep values scaled down, and white behind what is transparent."""
+def rgb_pixels(image: Image.Image, reduction: int = 1) -> Pixels:
+    """Deep values are scaled down, and what is transparent shows as white."""
+    image.load()
     if image.mode.startswith(("I", "F")):
         image = _scaled_to_bytes(image)
+    width, height = image.size
+    pixels = np.empty((-(-height // reduction), -(-width // reduction), 3), np.uint8)
+    # In bands, since each conversion makes a copy, and one of 200 megapixels takes 800 MB.
+    rows = max(_BAND_PIXELS // width // reduction, 1)
+    for row in range(0, len(pixels), rows):
+        band = image.crop((0, row * reduction, width, min((row + rows) * reduction, height)))
+        pixels[row : row + rows] = _to_rgb(band).reduce(reduction)
+    return pixels
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         front = image.convert("RGBA")
         image = Image.new("RGB", image.size, "white")

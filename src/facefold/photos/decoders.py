@@ -13,9 +13,9 @@ import simplejpeg
 from PIL import ExifTags, Image, ImageFile
 
 from facefold.errors import PhotoError
-from facefold.photos.colour import Pixels, corrected, to_rgb
+from facefold.photos.colour import Pixels, corrected, rgb_pixels
 from facefold.photos.formats import format_of
-from facefold.photos.limits import MAX_PIXELS, MAX_SIDE
+from facefold.photos.limits import MAX_JPEG_SCANS, MAX_PIXELS, MAX_SIDE
 from facefold.photos.orientation import TURNS
 
 _READERS = {
@@ -29,6 +29,8 @@ _READERS = {
     "BMP": ("PIL.BmpImagePlugin", "BmpImageFile"),
     "PNM": ("PIL.PpmImagePlugin", "PpmImageFile"),
 }
+_HUGE = 50_000_000  # pixels; above it, even a full decode is handed out reduced, to save memory
+_START_OF_SCAN, _END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 _DATE = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)(?:\D(\d\d)\D(\d\d)(?:\D(\d\d))?)?")
 
@@ -76,7 +78,7 @@ def check_size(width: int, height: int) -> None:
 
 
 class Decoder:
-    """Decodes at full size, through Pillow."""
+    """Decodes through Pillow."""
 
     def __init__(self, data: bytes, name: str) -> None:
         self._data, self._name = data, name
@@ -84,8 +86,11 @@ class Decoder:
         check_size(*image.size)
         if name == "PNG" and _has_late_metadata(data):
             image.load()
+        if image.info.get("progressive"):
+            _check_scans(data, image)
         self._size = image.size
         self._mode = image.mode
+        self._loaded: Image.Image | None = None
         self._profile: bytes | None = image.info.get("icc_profile")
         self.xmp = _packets(image)
         self.orientation, self.taken = read_exif(image)
@@ -104,7 +109,9 @@ class Decoder:
 
     def reduction(self, scale: float) -> int:
         """By how much the cheapest decode of at least `scale` divides each side."""
-        return 1
+        if self._name != "JPEG" and self._size[0] * self._size[1] < _HUGE:
+            return 1
+        return next((n for n in (8, 4, 2) if n * scale <= 1 and n * n < min(self._size)), 1)
 
     def decode(self, reduction: int) -> Pixels:
         with decoding(self._name):
@@ -112,11 +119,13 @@ class Decoder:
             return _upright(pixels, self._turn_left_to_do)
 
     def _stored_pixels(self, reduction: int) -> Pixels:
-        image = self._open()
-        if reduction > 1:
+        image = self._loaded or self._open()
+        if self._name == "JPEG":
             image.draft(None, (image.width // reduction, image.height // reduction))
-        image.load()
-        return np.asarray(to_rgb(image))
+            return rgb_pixels(image)
+        # Decoding again for a closer look would cost as much as the first time.
+        self._loaded = image if reduction > 1 else None
+        return rgb_pixels(image, reduction)
 
     def _open(self) -> ImageFile.ImageFile:
         module, reader = _READERS[self._name]
@@ -127,19 +136,25 @@ class Decoder:
 class JpegDecoder(Decoder):
     """Decodes at 1/2, 1/4 or 1/8 of the size for less work, straight into an array."""
 
-    def reduction(self, scale: float) -> int:
-        return next((n for n in (8, 4, 2) if n * scale <= 1 and n * n < min(self._size)), 1)
-
     def _stored_pixels(self, reduction: int) -> Pixels:
         if self._mode != "CMYK":
             width, height = (-(-side // reduction) for side in self._size)
+            # Some phones leave out the last marker, and nothing else.
+            data = self._data if self._data.endswith(_END_OF_IMAGE) else self._data + _END_OF_IMAGE
             # libjpeg-turbo stops at a harmless flaw, such as stray bytes, as it does at a cut.
             # Pillow tells the two apart.
             with suppress(ValueError):
                 least = {"min_width": width, "min_height": height} if reduction > 1 else {}
-                pixels: Pixels = simplejpeg.decode_jpeg(self._data, **least)
+                pixels: Pixels = simplejpeg.decode_jpeg(data, **least)
                 return pixels
         return super()._stored_pixels(reduction)
+
+
+def _check_scans(jpeg: bytes, image: ImageFile.ImageFile) -> None:
+    """Each costs a pass over all the pixels, so a small file could take hours."""
+    start = image.fp.tell() if image.fp else 0
+    if jpeg.count(_START_OF_SCAN, start, jpeg.find(_END_OF_IMAGE, start)) >= MAX_JPEG_SCANS:
+        raise PhotoError(f"over the limit of {MAX_JPEG_SCANS} progressive scans")
 
 
 def _has_late_metadata(png: bytes) -> bool:

@@ -70,9 +70,11 @@ class _Retagger:
 
     def _rename(self, faces: list[Tagged], wanted: list[tuple[Box, str]], field: str) -> set[int]:
         """Others' regions keep their boxes. Returns the positions in `wanted` that they cover."""
-        pairs = pair_boxes([face.box for face in faces], [box for box, _ in wanted])
-        for i, face in enumerate(faces):
-            name = wanted[pairs[i]][1] if i in pairs else None
+        boxes = sorted({face.box for face in faces})  # some programs list a face twice
+        pairs = pair_boxes(boxes, [box for box, _ in wanted])
+        names = {boxes[i]: wanted[j][1] for i, j in pairs.items()}
+        for face in faces:
+            name = names.get(face.box)
             named_by_us = self._marked(face, whole=False)
             if name != face.name and (name or named_by_us):
                 xmp.set_text(face.element, field, name)

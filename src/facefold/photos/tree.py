@@ -61,7 +61,7 @@ _Entries = dict[str, os.DirEntry[str]]
 def walk(
     roots: Sequence[Path], *, exclude: Sequence[str] = (), skip: Sequence[Path] = ()
 ) -> Iterator[Found]:
-    """Everything under `roots` (folders or single files), by name, files before subfolders.
+    """Everything under `roots` (folders or single files), in an order fixed by the names.
 
     `exclude` holds globs, matched in any letter case against the end of each path. The folders
     in `skip`, exports and libraries are not entered unless they are roots. A link to a folder is
@@ -88,13 +88,7 @@ class _Walker:
         self._roots = [_real(root) for root in roots]
         self._skip = {_real(folder) for folder in skip}
         self._seen: set[str] = set()
-        globs = (_folded(glob).removeprefix("./").strip("/") for glob in exclude)
-        patterns = [
-            # People also type a name as it stands, brackets and all.
-            f"(?s:.*/)?(?:{fnmatch.translate(glob)}|{re.escape(glob)}\\Z)"
-            for glob in globs
-        ]
-        self._excluded = re.compile("|".join(patterns)) if patterns else None
+        self._excluded = re.compile("|".join(map(_expression, exclude))) if exclude else None
 
     def tree(self, root: Path) -> Iterator[Found]:
         # A stack of our own, since folders can nest deeper than Python recurses.
@@ -117,7 +111,7 @@ class _Walker:
             for name, entry in entries.items():
                 if _CLUTTER.match(name):
                     yield Other(folder / name, "clutter")
-                elif self._excluded and self._excluded.match(_folded(entry.path)):
+                elif self._excluded and self._excluded.search(_folded(entry.path)):
                     yield Other(folder / name, "excluded")
                 elif name in exported:
                     yield Other(folder / name, "exported")
@@ -152,6 +146,19 @@ class _Walker:
         if real != inside and any(real.startswith(r) or r.startswith(real) for r in self._roots):
             return None
         return real
+
+
+def _expression(glob: str) -> str:
+    """A glob for the end of a path, in which only ** crosses from one folder to the next."""
+    glob = _folded(glob).removeprefix("./").strip("/")
+    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+    def translated(token: str) -> str:
+        return wildcards.get(token) or fnmatch.translate(token)[:-2]  # less its end-of-text mark
+
+    pattern = "".join(map(translated, re.findall(r"\*\*/?|\[[^\]/]+\]|.", glob, re.DOTALL)))
+    # People also type a name as it stands, brackets and all.
+    return rf"(?s:(?:\A|/)(?:{pattern}|{re.escape(glob)})\Z)"
 
 
 def _exported(folder: Path, entries: _Entries, *, is_root: bool) -> set[str]:

@@ -1,0 +1,180 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from facefold.photos import Other, PhotoFile, walk
+
+posix_only = pytest.mark.skipif(sys.platform != "linux", reason="needs what only Linux allows")
+
+
+def make(root, *names, content=b"text"):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content)
+
+
+def seen(root, roots=None, **options):
+    def what(found):
+        if isinstance(found, Other):
+            return found.kind
+        return "photo" if isinstance(found, PhotoFile) else found.reason
+
+    found = list(walk(roots or [root], **options))
+    by_path = {each.path.relative_to(root).as_posix(): what(each) for each in found}
+    assert len(by_path) == len(found)
+    return by_path
+
+
+def test_every_file_comes_out_once_in_order(tmp_path):
+    expected = {
+        "._b.jpg": "clutter",
+        "Thumbs.db": "clutter",
+        "IMG_1.CR2": "raw twin",
+        "IMG_1.xmp": "sidecar",
+        "IMG_2.NEF": "photo",
+        "clip.MOV": "video",
+        "img_1.JPG": "photo",
+        "img_1.JPG.json": "sidecar",
+        "jpg": "other",
+        "notes.json": "other",
+        ".private/a.png": "photo",
+        "a/b/c.HEIC": "photo",
+        "b/IMG_1.CR2": "photo",
+    }
+    make(tmp_path, *expected)
+    assert list(seen(tmp_path).items()) == list(expected.items())
+
+
+def test_a_photo_under_any_name_is_recognised(tmp_path):
+    make(tmp_path, "FILE0001", "scan.dat", content=b"\xff\xd8\xff\xe0")
+    assert set(seen(tmp_path).values()) == {"photo"}
+
+
+def test_clutter_libraries_and_skipped_folders_are_not_entered(tmp_path):
+    folders = ["@eaDir", ".thumbnails", "$RECYCLE.BIN", ".Trash-1000", "#recycle", "library", "out"]
+    make(tmp_path, "library/catalog.sqlite3", *(f"{folder}/a.jpg" for folder in folders))
+    assert set(seen(tmp_path, skip=[tmp_path / "out"]).values()) == {"clutter"}
+    assert seen(tmp_path, [tmp_path / "#recycle"]) == {"#recycle/a.jpg": "photo"}
+
+
+@pytest.mark.parametrize(
+    ("glob", "gone"),
+    [
+        ("*.PNG", ["2020/Screenshots/a.png"]),
+        ("screenshots/", ["2020/Screenshots/a.png"]),
+        ("**/Screenshots/**", ["2020/Screenshots/a.png"]),
+        ("./2020/b*", ["2020/b.jpg"]),
+        ("2020", ["2020/b.jpg", "2020/Screenshots/a.png"]),
+        ("Café [old]", ["Cafe\u0301 [old]/c.jpg"]),
+        ("shots", []),
+        ("*album*", []),
+        ("album/**/[ab].???", ["2020/b.jpg", "2020/Screenshots/a.png"]),
+        ("{root}/2020/b.jpg", ["2020/b.jpg"]),
+        ("album/2020/b.jpg", ["2020/b.jpg"]),
+        ("a*", ["2020/Screenshots/a.png"]),
+    ],
+)
+def test_exclude(tmp_path, glob, gone):
+    root = tmp_path / "album"
+    names = {"2020/Screenshots/a.png", "2020/b.jpg", "Cafe\u0301 [old]/c.jpg"}
+    make(root, *names)
+    found = seen(root, exclude=[glob.format(root=root)])
+    assert names - {name for name, kind in found.items() if kind == "photo"} == set(gone)
+
+
+def test_the_stamp_follows_the_sidecars(tmp_path):
+    def photo(root):
+        return next(each for each in walk([root]) if isinstance(each, PhotoFile))
+
+    make(tmp_path, "a.jpg")
+    assert photo(tmp_path).sidecar_stamp == ""
+    make(tmp_path, "a.XMP", "a.jpg.xmp")
+    first = photo(tmp_path)
+    assert [path.name for path in first.sidecars] == ["a.jpg.xmp", "a.XMP"]
+    assert photo(tmp_path / "a.jpg") == first
+    make(tmp_path, "a.XMP", content=b"longer text")
+    assert photo(tmp_path).sidecar_stamp != first.sidecar_stamp
+
+
+def test_overlapping_roots(tmp_path):
+    make(tmp_path, "a/one.jpg", "a/b/two.jpg", "c/three.jpg", "c/four.jpg")
+    roots = [tmp_path / name for name in ("a/b", "a", "a", "a/one.jpg", "c/three.jpg", "gone")]
+    assert seen(tmp_path, roots) == {
+        **dict.fromkeys(["a/one.jpg", "a/b/two.jpg", "c/three.jpg"], "photo"),
+        "gone": "no such file or directory",
+    }
+
+
+@posix_only
+def test_links_pipes_and_names_that_are_not_text(tmp_path):
+    root = tmp_path / "album"
+    latin = os.fsdecode(b"caf\xe9.jpg")
+    make(tmp_path, f"album/real/{latin}", "elsewhere/far.jpg", "private.jpg")
+    links = {
+        "a link": "real",
+        "real/loop": "..",
+        "up": "..",
+        "far": "../elsewhere",
+        "far again": "../elsewhere",
+        "far/self": ".",
+        "broken.jpg": "nowhere",
+        "self.jpg": "self.jpg",
+    }
+    for name, target in links.items():
+        (root / name).symlink_to(target)
+    os.mkfifo(root / "pipe.jpg")
+    os.mkfifo(root / "pipe")
+    assert seen(root) == {
+        "broken.jpg": "a link to a file that is gone",
+        "pipe": "other",
+        "pipe.jpg": "not a regular file",
+        "self.jpg": "too many levels of symbolic links",
+        "far/far.jpg": "photo",
+        f"real/{latin}": "photo",
+    }
+
+
+@posix_only
+def test_an_unreadable_folder_is_listed_and_the_walk_goes_on(tmp_path):
+    make(tmp_path, "locked/a.jpg", "open/b.jpg")
+    (tmp_path / "locked").chmod(0)
+    tmp_path.chmod(0o755)
+    user = os.geteuid()
+    folder = os.open(tmp_path, os.O_RDONLY)
+    root = Path(f"/proc/self/fd/{folder}")  # reachable whatever the folders above allow
+    os.seteuid(user or 65534)  # root may read anything
+    try:
+        found = seen(root)
+    finally:
+        os.seteuid(user)
+        os.close(folder)
+        (tmp_path / "locked").chmod(0o700)
+    assert found == {"locked": "permission denied", "open/b.jpg": "photo"}
+
+
+def test_files_and_folders_that_vanish_during_the_walk(tmp_path):
+    make(tmp_path, "a.jpg", "b.jpg", "c/d.jpg")
+    found = walk([tmp_path])
+    next(found)
+    for name in ("b.jpg", "c/d.jpg"):
+        (tmp_path / name).unlink()
+    (tmp_path / "c").rmdir()
+    assert [each.path.name for each in found if not isinstance(each, PhotoFile)] == ["b.jpg", "c"]
+
+
+@posix_only
+def test_nesting_deeper_than_python_recurses(tmp_path):
+    folders = [tmp_path]
+    for _ in range(1100):
+        folders.append(folders[-1] / "d")
+        folders[-1].mkdir()
+    photo = folders[-1] / "a.jpg"
+    photo.touch()
+    try:
+        assert [each.path for each in walk([tmp_path])] == [photo]
+    finally:
+        photo.unlink()
+        for folder in reversed(folders[1:]):
+            folder.rmdir()
