@@ -13,7 +13,6 @@ from facefold.datafiles.data import Data, Network, Points, Words
 from facefold.eigenfaces.fitting import column_deviations
 from facefold.errors import InputError
 from facefold.graph import Metric, Weighting
-from facefold.graph._graphs import read_distances
 
 _MOST_NEIGHBORS = 100
 _SURE_NEIGHBORS = 4
@@ -111,7 +110,7 @@ def point_graph(
 
 def typical_scale(distances: Any) -> float:
     """A `scale` for Felzenszwalb's method: half the summed edge lengths at a usual node."""
-    edges = read_distances(distances)
+    edges = graph.read_distances(distances)
     if not edges.nnz:
         return 0.0
     return float(np.median(edges.data)) * max(1.0, edges.nnz / edges.shape[0] / 2)

@@ -47,7 +47,7 @@ class Points:
     columns: tuple[str, ...]
 
     def __str__(self) -> str:
-        return f"{len(self.names):,} points of {len(self.columns):,} numbers each"
+        return f"{len(self.names):,} points of dimension {len(self.columns):,}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
+from facefold.datafiles import doubts
 from facefold.datafiles.data import Names, Network
 from facefold.datafiles.hints import Hints
 from facefold.datafiles.layout import edge_ends, plain_name
 from facefold.datafiles.nodes import number_nodes
-from facefold.datafiles.numbers import first_where, looks_numeric, read_numbers
+from facefold.datafiles.numbers import first_where, read_numbers
 from facefold.datafiles.rows import rows
 from facefold.datafiles.table import Table
 from facefold.errors import InputError
@@ -20,7 +21,7 @@ from facefold.records import Notify
 
 _LENGTH = re.compile("dist|length|cost")
 _WEIGHT = re.compile("(edge)?(weight|w$|value|count|strength|score|similarity|affinity)")
-_HEADER_OR_NOT = "say which with --header or --no-header"
+_NO_WEIGHT = re.compile("time|date|year|type|label|^ts$|^key$|^index$|id$|^$")
 
 
 def network(
@@ -41,15 +42,19 @@ def read_edges(table: Table, hints: Hints, notify: Notify) -> Network:
     if names[0] == "":
         row = int(np.minimum(*ends).argmin())
         raise table.fault(row, "an edge takes a source and a target, and one is missing")
-    if hints.header is None and not table.layout.header and _heads_the_rest(table, names, ends):
+    if hints.header is None and not table.layout.header:
+        doubts.refuse_a_possible_header(table, names, ends)
+    unsaid = hints.header is None and not edge_ends(table.layout.header)
+    if unsaid and doubts.starts_with_counts(table, names, ends):
         notify(f"line {table.layout.first.line} is taken for the counts of nodes and edges")
         table = table.without_first_row()
         names, ends = number_nodes([table.columns[source], table.columns[target]])
-    if not hints.columns:
-        _refuse_a_stray_name(table, names, ends)
+    if not hints.exact_names:
+        doubts.refuse_slips(table, names, ends)
     table.note_unused(used, notify)
     if not weight:
         return network(names, ends)
+    notify(f"the weights are in {table.title(weight[0])}")
     lengths = _LENGTH.match(plain_name(table.name(weight[0]))) is not None
     return network(names, ends, read_weights(table, weight, hints)[0], lengths=lengths)
 
@@ -91,52 +96,8 @@ def _edge_columns(table: Table, hints: Hints) -> list[int]:
     names = [plain_name(name) for name in header]
     # pandas and R put the rows' numbers first, in a column without a name.
     ends = edge_ends(header) or ((1, 2) if len(names) > 2 and not names[0] else (0, 1))
-    weights = [
-        column
-        for column, name in enumerate(names)
-        if column not in ends and (_WEIGHT.match(name) or _LENGTH.match(name))
-    ]
+    others = [column for column in range(len(names)) if column not in ends]
+    weights = [c for c in others if _WEIGHT.match(names[c]) or _LENGTH.match(names[c])]
+    numbers = [c for c in others if c in table.layout.numeric and not _NO_WEIGHT.search(names[c])]
+    weights = weights or (numbers if len(numbers) == 1 else [])
     return [*ends, *weights[:1]]
-
-
-def _heads_the_rest(table: Table, names: Names, ends: Sequence[NDArray[np.int32]]) -> bool:
-    """Whether the first row counts the others. Refuses one that may as well be a header."""
-    if len(table) < 3:
-        return False
-    first = [int(column[0]) for column in ends]
-    if names.dtype != object and names[first[1]] != len(table) - 1:
-        return False
-    elsewhere = [any((column[1:] == node).any() for column in ends) for node in first]
-    line = " ".join(table.layout.first.cells)
-    if names.dtype == object and not looks_numeric(names[first[0]]):
-        if any(elsewhere) or 2 in table.layout.numeric:
-            return False
-        raise table.fault(0, f"{line!r} may be an edge or the columns' names; {_HEADER_OR_NOT}")
-    if str(names[first[1]]) != str(len(table) - 1) or not str(names[first[0]]).isdecimal():
-        return False
-    others = np.delete(names, [n for n, seen in zip(first, elsewhere, strict=True) if not seen])
-    declared = int(names[first[0]])
-    if declared == len(others) and (len(table) > 100 or not all(elsewhere)):
-        return True
-    if declared == len(others) or (names.dtype != object and declared >= others[-1]):
-        raise table.fault(
-            0, f"{line!r} may be an edge, or a header that counts nodes and edges; {_HEADER_OR_NOT}"
-        )
-    return False
-
-
-def _refuse_a_stray_name(table: Table, names: Names, ends: Sequence[NDArray[np.int32]]) -> None:
-    """Among numbered nodes, a "Total" or an "n/a" is no node."""
-    if names.dtype != object:
-        return
-    if sum((column == ends[0][-1]).sum() for column in ends) == 1:
-        table.refuse_totals(names[ends[0][-1]])
-    strays = [node for node, name in enumerate(names) if not name.isdecimal()]
-    if 0 < len(strays) <= 2 and len(names) > 2 * len(strays) + 1:
-        row = first_where(np.isin(ends, strays).any(axis=0)) or 0
-        name = next(names[column[row]] for column in ends if column[row] in strays)
-        raise table.fault(
-            row,
-            f"{name!r} is not a whole number as the other nodes are; "
-            "if it is a node, name the columns, as in --columns 1,2",
-        )

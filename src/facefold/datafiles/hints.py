@@ -19,6 +19,8 @@ class Hints:
     """Names, or numbers from 1: source, target and weight, or the measurements."""
     decimal: DecimalMark | None = None
     encoding: str = "utf-8"
+    exact_names: bool = False
+    """Take nodes' names as they stand, even one that looks like a slip."""
 
 
 NO_HINTS = Hints()

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from facefold.datafiles.hints import Hints, Kind
 from facefold.datafiles.layout import edge_ends, plain_name
@@ -50,10 +52,10 @@ def kind_of_table(table: Table, hints: Hints) -> Kind:
     numbered = [column in numeric for column in ends]
     if not any(numbered):
         return "edges" if narrow or not numeric else hints.likely or "points"
-    if not all(numbered):
-        return hints.likely or "points"
-    if hints.likely == "points" or not (narrow or hints.likely):
+    if not all(_holds_ids(table, column) for column in ends if column in numeric):
         return "points"
+    if not all(numbered) or hints.likely == "points" or not (narrow or hints.likely):
+        return hints.likely or "points"
     return _kind_of_number_pairs(table, ends, hints)
 
 
@@ -67,27 +69,32 @@ def _is_square(table: Table) -> bool:
     )
 
 
+def _holds_ids(table: Table, column: int) -> bool:
+    """Whether a column's numbers are whole and not negative, as far as its top shows."""
+    top = table.columns[column][:1000]
+    if matches(top, r"^-\d|[.,]\d*[1-9]\d*$|\d[eE]-\d").any():
+        return False
+    values = np.asarray(pc.cast(top.filter(matches(top)), pa.float64()))
+    return bool((values == values.round()).all())
+
+
 def _kind_of_number_pairs(table: Table, columns: Sequence[int], hints: Hints) -> Kind:
     """Nodes come up again and again, at both ends of edges. Coordinates seldom do."""
-    top = [table.columns[column][:1000] for column in columns]
-    if 10 * sum((~matches(cells, r"^\d+([.,]0*|\.\d+e\+\d+)?$")).sum() for cells in top) > len(
-        top[0]
-    ):
-        return "points"
     titles = [plain_name(table.name(column)) for column in columns]
     if all(_NODE_NAME.search(title) for title in titles):
         return "edges"
     if hints.likely == "edges" and len(table) not in _WORTH_JUDGING:
         return "edges"
     names, (sources, targets) = number_nodes([table.columns[column] for column in columns])
-    spread = 1 if names.dtype == object else (int(names[-1]) - int(names[0]) + 1) / len(names)
-    scattered = len(names) > 1.5 * len(table) and spread > 2
+    # Numbered from 0 or 1, with few gaps. A name that is no number is reported later.
+    dense = names.dtype == object or names[-1] < 2 * len(names)
+    scattered = len(names) > 1.5 * len(table) and not dense
     if hints.likely == "edges":
         return "points" if scattered else "edges"
-    at_both_ends = np.isin(sources, targets).mean()
-    linked = at_both_ends > 0.25 and (sources == targets).mean() < 0.2
-    if scattered or titles == ["x", "y"] or (any(titles) and not (linked and spread < 2)):
+    linked = np.isin(sources, targets).mean() > 0.25 and (sources == targets).mean() < 0.2
+    many = len(names) > 100
+    if scattered or titles == ["x", "y"] or (any(titles) and not (linked and (dense or many))):
         return "points"
-    if linked and not any(titles) and (spread < 2 or len(table) > 100):
+    if linked and (dense or (many and not any(titles))):
         return "edges"
     raise table.fault(0, "these rows may be edges or points; say --as edges or --as points")

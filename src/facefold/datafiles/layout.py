@@ -98,12 +98,17 @@ def _first_data_row(sample: Sequence[Row], separator: str, width: int, numeric: 
 
 
 def _header_among(preamble: Sequence[Row], text: str, separator: str, width: int) -> Row | None:
-    for row in reversed(preamble):
-        cells = len(row.cells)
-        fits = cells == width if separator == BLANKS else cells >= width
-        if fits or edge_ends(row.cells) or _lacks_row_names(row, text, separator, width):
-            return row
-    return None
+    """Between blanks a title may have as many words as a header, so there the last row wins."""
+    if preamble and edge_ends(preamble[-1].cells):
+        return preamble[-1]
+    fitting = [
+        row
+        for row in (preamble[::-1] if separator == BLANKS else preamble)
+        if len(row.cells) == width
+        or (len(row.cells) > width and separator != BLANKS)
+        or _lacks_row_names(row, text, separator, width)
+    ]
+    return max(fitting, key=lambda row: sum(map(bool, row.cells)), default=None)
 
 
 def _lacks_row_names(row: Row, text: str, separator: str, width: int) -> bool:

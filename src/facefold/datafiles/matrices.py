@@ -27,26 +27,30 @@ def read_matrix_market(text: str, hints: Hints, notify: Notify) -> Data:
     """SciPy reads the header. Its reader of entries takes 0,5 for 0, so those go as a table."""
     from scipy.io import mminfo
 
-    size, *body = head(text, BLANKS) or [None]
-    if size is None:
+    sample = head(text, BLANKS)
+    if not sample:
         raise InputError("no line gives the matrix's size")
+    size = sample[0]
     banner = text[: text.index("\n")]
     try:
         header = io.BytesIO(f"{banner}\n{' '.join(size.cells)}\n".encode())
         height, width, declared, form, field, symmetry = mminfo(header)
     except (ValueError, OverflowError) as error:
         cause = str(error).split(": ", 1)[-1]
-        raise InputError(f"line 1 or {size.line} is not as Matrix Market has it: {cause}") from None
+        line = size.line if banner.startswith("%%MatrixMarket") and "header" not in cause else 1
+        raise InputError(f"line {line} is not as Matrix Market has it: {cause}") from None
     if field == "complex" or symmetry not in ("general", "symmetric"):
         raise InputError(f"line 1: a {field} {symmetry} matrix has no weights that a graph can use")
-    if not 0 < max(height, width) <= MAX_DECLARED_NODES:
+    if min(height, width) < 1 or max(height, width) > MAX_DECLARED_NODES:
         raise InputError(f"line {size.line}: the size must be from 1 to {MAX_DECLARED_NODES:,}")
     if height != width and (form == "coordinate" or symmetry == "symmetric"):
         raise InputError(f"line {size.line}: a graph's matrix is square, not {height} x {width}")
-    if not body or body[0] is None:
-        raise InputError(f"no entries follow line {size.line}")
+    if len(sample) == 1:
+        if declared or form == "array":
+            raise InputError(f"no entries follow line {size.line}")
+        return network(np.arange(1, height + 1), [np.empty(0, np.int32)] * 2)
     cells = 1 if form == "array" else 2 if field == "pattern" else 3
-    table = split_table(text, BLANKS, Layout(body[0], None, cells, list(range(cells))))
+    table = split_table(text, BLANKS, Layout(sample[1], None, cells, list(range(cells))))
     if form == "array":
         return from_array(_dense_entries(table, size, (height, width), symmetry, hints), hints)
 

@@ -21,14 +21,15 @@ def number_nodes(columns: Sequence[Column]) -> Numbered:
     """
     with ThreadPoolExecutor() as pool:
         integers = [ends for ends in pool.map(_plain_integers, columns) if ends is not None]
-    if len(integers) == len(columns):
-        return number_integers(integers)
+        if len(integers) == len(columns):
+            return number_integers(integers)
+        encoded = list(pool.map(_encoded, columns))
 
-    cells = pa.chunked_array([chunk for column in columns for chunk in column.chunks])
-    encoded = pc.dictionary_encode(cells).combine_chunks()
-    names, places = _sorted_names(encoded.dictionary)
-    ends = places.astype(np.int32)[np.asarray(encoded.indices)]
-    return names, np.split(ends, np.cumsum([len(column) for column in columns[:-1]]))
+    joined = pc.dictionary_encode(pa.concat_arrays([column.dictionary for column in encoded]))
+    names, places = _sorted_names(joined.dictionary)
+    places = places.astype(np.int32)[np.asarray(joined.indices)]
+    parts = np.split(places, np.cumsum([len(column.dictionary) for column in encoded[:-1]]))
+    return names, [part[np.asarray(c.indices)] for part, c in zip(parts, encoded, strict=True)]
 
 
 def number_integers(columns: Sequence[NDArray[np.int64]]) -> Numbered:
@@ -56,9 +57,13 @@ def _plain_integers(cells: Column) -> NDArray[np.int64] | None:
     return values if pc.all(pc.equal(odd, "0"), min_count=0).as_py() else None
 
 
+def _encoded(cells: Column) -> Column:
+    return pc.dictionary_encode(cells.combine_chunks())
+
+
 def _sorted_names(names: Column) -> tuple[Names, NDArray[np.intp]]:
     # Spreadsheets and NumPy write node 3 as 3.0 or 3.000e+00.
-    if matches(names, r"^(0|[1-9]\d{0,14})(\.0*|(\.\d+)?[eE]\+\d\d)?$").all():
+    if matches(names, r"^(0|[1-9]\d{0,14})(\.0*|(\.\d+)?[eE]\+?\d\d?)?$").all():
         values = np.asarray(pc.cast(names, pa.float64()))
         if (values < 1e15).all() and (values == values.round()).all():
             return np.unique(values.astype(np.int64), return_inverse=True)

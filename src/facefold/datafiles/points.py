@@ -26,6 +26,7 @@ def read_points(table: Table, hints: Hints, notify: Notify) -> Points:
         raise InputError("it has no column of measurements; choose some with --columns")
     others = [column for column in range(len(table.columns)) if column not in measured]
     naming = [column for name in _NAMING for column in others if titles.get(column) == name]
+    naming = [column for column in naming if table.cell(0, column)]
     naming += [column for column in others if _names_each_row(table, column)]
     if others and others[0] == 0:
         table.refuse_totals(table.cell(len(table) - 1, 0))

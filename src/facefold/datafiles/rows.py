@@ -11,7 +11,7 @@ from facefold.errors import InputError
 
 BLANKS = " "
 """As a separator: any run of spaces and tabs."""
-COMMENT_MARKS = ("#", "%")
+COMMENT_MARKS = ("#", "%", "```")
 
 _HEAD_ROWS = 200
 _LINE = re.compile(".*\n")
@@ -67,19 +67,30 @@ def usual_width(sample: Sequence[Row]) -> int:
 
 
 def find_separator(text: str) -> str:
-    """The first of tab, semicolon, comma and bar that splits most rows, else blanks."""
-    lines = (found[0].strip() for found in _LINE.finditer(text))
-    sample = list(islice((x for x in lines if x and not x.startswith(COMMENT_MARKS)), _HEAD_ROWS))
+    """Whichever of tab, semicolon, comma and bar splits the most rows alike, else blanks."""
+    lines = (found[0].strip(" \n") for found in _LINE.finditer(text))
+    filled = (
+        line for line in lines if line.strip() and not line.lstrip().startswith(COMMENT_MARKS)
+    )
+    sample = [re.sub('"[^"]*"', "x", line) for line in islice(filled, _HEAD_ROWS)]
     if not sample:
         raise InputError("it holds no data; lines that start with # or % are comments")
-    later = [re.sub('"[^"]*"', "x", line) for line in sample[len(sample) // 2 :]]
-    # Numbers lined up with spaces and tabs, where any comma is a decimal one.
-    aligned = all(" " in line or "\t\t" in line for line in later) or (
-        any(" " in line for line in later) and any("\t" in line for line in later)
-    )
-    if aligned and all(_PLAIN_NUMBER.fullmatch(cell) for line in later for cell in line.split()):
+    later = sample[len(sample) // 2 :]  # Clear of any titles.
+    if _are_aligned_numbers(later):
         return BLANKS
-    for separator in "\t;,|":
-        if 2 * sum(separator in line for line in later) > len(later):
-            return separator
-    return BLANKS
+    common = [mark for mark in "\t;,|" if 2 * sum(mark in line for line in later) > len(later)]
+    if len(common) > 1:  # Beside another separator, a comma between digits is part of a number.
+        sample = [re.sub(r"(?<=\d),(?=\d)", "", line) for line in sample]
+
+    def rows_alike(mark: str) -> int:
+        return max(Counter(line.count(mark) for line in sample if mark in line).values(), default=0)
+
+    return max(common, key=rows_alike, default=BLANKS)
+
+
+def _are_aligned_numbers(lines: Sequence[str]) -> bool:
+    """Numbers between runs of spaces and tabs, in which any comma is a decimal one."""
+    spaced = [" " in line or "\t\t" in line.strip() for line in lines]
+    mixed = any(" " in line for line in lines) and any("\t" in line for line in lines)
+    cells = (cell for line in lines for cell in line.split())
+    return (all(spaced) or mixed) and all(map(_PLAIN_NUMBER.fullmatch, cells))

@@ -16,6 +16,8 @@ from facefold.errors import InputError
 from facefold.records import Notify
 
 _BATCH_CELLS = 200_000
+_COMMENT = re.compile(rf"\s(?:{'|'.join(COMMENT_MARKS)})")
+_SPREADSHEET_ERROR = re.compile(r"N/A|[A-Z]+(/0)?[!?]")
 
 
 @dataclass(frozen=True)
@@ -101,9 +103,9 @@ def split_regular(text: str, separator: str, layout: Layout) -> list[Column] | N
     """The columns, or None unless each row has every cell and one separator between them."""
     body = text[layout.first.offset :]
     first_line = body[: body.index("\n")]
-    if any(mark in body for mark in COMMENT_MARKS):
+    if _may_have_comments(body):
         body = re.sub("\n[#%].*", "", body)
-        if any(mark in body for mark in COMMENT_MARKS):
+        if _may_have_comments(body):
             return None
     if separator == BLANKS:
         separator, other = "\t " if "\t" in first_line else " \t"
@@ -135,17 +137,24 @@ def split_regular(text: str, separator: str, layout: Layout) -> list[Column] | N
     return list(columns[: layout.width]) if full and empty else None
 
 
+def _may_have_comments(body: str) -> bool:
+    # Looking for one character is many times faster than for several, or for a pattern.
+    marked = any(mark[0] in body for mark in COMMENT_MARKS)
+    return marked and _COMMENT.search(body) is not None
+
+
 def _refuse_doubtful_comments(text: str, separator: str, layout: Layout) -> None:
     """Rows such as `#N/A,3` and `#python,#rust` start as comments do, and must not be lost."""
-    numbered = 0 in layout.numeric
-    if "#" not in text or (numbered and separator == BLANKS):
+    if "#" not in text:
         return
-    start = layout.first.offset if numbered else 0
-    for found in re.finditer(r"#(?<![^\n]#)([^\W\d].*\n)", text[start:]):
+    numbered = 0 in layout.numeric
+    for found in re.finditer(r"#(?<![^\n]#)([^\W\d].*\n)", text):
         cells = found[1].split(None if separator == BLANKS else separator)
-        if len(cells) == layout.width and not edge_ends(cells):
-            line = text.count("\n", 0, start + found.start()) + 1
+        among_data = found.start() > layout.first.offset and separator != BLANKS
+        doubtful = among_data or not numbered or _SPREADSHEET_ERROR.match(found[1])
+        if doubtful and len(cells) == layout.width and not edge_ends(cells):
+            line = text.count("\n", 0, found.start()) + 1
             raise InputError(
-                f"line {line} starts with # as a comment does, yet is shaped like the data; "
+                f"line {line} starts with #{cells[0].strip()}, which may be a comment or a value; "
                 'put a space after the # of a comment, or "quotes" round a value'
             )

@@ -49,6 +49,7 @@ def cluster(
     columns: shared.Columns = "",
     decimal: shared.Decimal = None,
     encoding: shared.Encoding = "utf-8",
+    exact_names: shared.ExactNames = False,
     top: shared.Top = 50,
     as_csv: shared.AsCsv = False,
     as_json: AsJson = False,
@@ -65,7 +66,8 @@ def cluster(
         "points" if neighbors or radius or metric or standardize else None
     )
     data = shared.read(
-        file, Hints(kind, likely, header, shared.split_columns(columns), decimal, encoding)
+        file,
+        Hints(kind, likely, header, shared.split_columns(columns), decimal, encoding, exact_names),
     )
     settings = ClusterSettings(
         method, neighbors, radius, metric, standardize, weighting, scale, min_size, seed

@@ -34,6 +34,7 @@ def rank(
     columns: shared.Columns = "",
     decimal: shared.Decimal = None,
     encoding: shared.Encoding = "utf-8",
+    exact_names: shared.ExactNames = False,
     top: shared.Top = 20,
     as_csv: shared.AsCsv = False,
     as_json: AsJson = False,
@@ -48,7 +49,8 @@ def rank(
 
     form = shared.choose_format(as_csv, as_json)
     data = shared.read(
-        file, Hints(kind, "edges", header, shared.split_columns(columns), decimal, encoding)
+        file,
+        Hints(kind, "edges", header, shared.split_columns(columns), decimal, encoding, exact_names),
     )
     if not isinstance(data, Network):
         raise InputError(f"{file} looks like {data}, not a graph; if it is one, say --as edges")

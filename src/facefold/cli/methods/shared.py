@@ -47,6 +47,9 @@ Columns = Annotated[
 ]
 Decimal = Annotated[DecimalMark | None, typer.Option(help="The decimal mark.")]
 Encoding = Annotated[str, typer.Option(metavar="NAME", help="The file's text encoding.")]
+ExactNames = Annotated[
+    bool, typer.Option("--exact-names", help="Allow nodes that look like slips: Bob beside BOB.")
+]
 Standardize = Annotated[
     bool, typer.Option("--standardize", help="Divide each column by its standard deviation.")
 ]

@@ -1,0 +1,160 @@
+import bz2
+import gzip
+import lzma
+
+import numpy as np
+import pytest
+
+from facefold.datafiles import Hints, read_data, text
+from facefold.errors import InputError
+
+NUMBERED = [(1, 2, 0.5), (2, 3, 1200.25), (3, 1, 2.0), (4, 3, 1.0)]
+PLAIN = "1 2 0.5\n2 3 1200.25\n3 1 2\n4 3 1\n"
+COMMAS = PLAIN.replace(" ", ",")
+NAMED = [("Ann Lee", "Bö", 1.0), ("Bö", "Cy", 1.0), ("Cy", "Ann Lee", 1.0)]
+NAMES = "Ann Lee,Bö\nBö,Cy\nCy,Ann Lee\n"
+
+SAME_AS_PLAIN = {
+    "tabs": PLAIN.replace(" ", "\t"),
+    "commas": COMMAS,
+    "bars": PLAIN.replace(" ", "|"),
+    "aligned": "  1   2\t0.5\n  2   3 1200.25 \n3\t1  2\n4 3 1",
+    "crlf and bom": "\ufeff" + COMMAS.replace("\n", "\r\n"),
+    "cr": PLAIN.replace("\n", "\r"),
+    "comments": "# SNAP\n% KONECT\n" + PLAIN.replace("2\n4", "2 # why\n#more, here\n4") + "# end",
+    "empty rows": "\n" + COMMAS.replace("\n3", "\n\n  \n,,\n3") + ",,\n",
+    "title": "Who knows whom in 2024\n\n" + PLAIN,
+    "title as wide as the table": "Who knows whom\n" + PLAIN,
+    "title and header": "Report,,\n,,\nsource,target,weight\n" + COMMAS,
+    "unknown header": "user,friend,messages\n" + COMMAS,
+    "excel's hint": "sep=;\n" + PLAIN.replace(" ", ";"),
+    "decimal commas": "1;2;0,5\n2;3;1.200,25\n3;1;2\n4;3;1\n",
+    "decimal commas between blanks": PLAIN.replace(".", ","),
+    "thousands": '1,2,0.5\n2,3,"1,200.25"\n3,1,2\n4,3,1\n',
+    "quoted": '"1","2","0.5"\n"2","3","1200.25"\n"3","1","2"\n"4","3","1"\n',
+    "padded": COMMAS.replace(",", ", ").replace("\n", ",\n"),
+    "columns reordered": "Weight,To,From,Note\n0.5,2,1,x\n1200.25,3,2,\n2,1,3,\n1,3,4,y\n",
+    "pandas": ",a,b,n\n0,1,2,0.5\n1,2,3,1200.25\n2,3,1,2\n3,4,3,1\n",
+    "savetxt": "".join(" ".join(f"{x:.18e}" for x in edge) + "\n" for edge in NUMBERED),
+    "fenced": f"```\n{PLAIN}```\n",
+}
+
+
+@pytest.mark.parametrize("form", SAME_AS_PLAIN)
+def test_ways_to_write_one_graph(edges, form):
+    assert edges(SAME_AS_PLAIN[form], likely="edges") == NUMBERED
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        NAMES,
+        "Source,Target\n" + NAMES,
+        "My friends\n" + NAMES,
+        "#from,to\n" + NAMES,
+        NAMES.replace("ö", "o\u0308", 1).replace(" ", "\xa0", 1),
+        '"Ann Lee" Bö\nBö Cy\nCy "Ann Lee"\n',
+        NAMES.replace(",", " \t"),
+    ],
+)
+def test_named_nodes(edges, content):
+    assert edges(content) == NAMED
+
+
+@pytest.mark.parametrize(("module", "suffix"), [(gzip, "gz"), (bz2, "bz2"), (lzma, "XZ")])
+def test_compressed(edges, module, suffix):
+    packed = module.compress(PLAIN.encode())
+    assert edges(packed, f"links.txt.{suffix}") == NUMBERED
+    with pytest.raises(InputError, match="cannot be read to its end"):
+        edges(packed[:-9], f"links.txt.{suffix}")
+
+
+def test_the_size_limit_counts_unpacked_bytes(read, monkeypatch):
+    monkeypatch.setattr(text, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match="the limit"):
+        read(gzip.compress(b"1 2\n" * 1000), "bomb.gz")
+
+
+REFUSED = [
+    ("1 2\n\n# x\n2 3\n3\n3 1\n", "line 5: an edge takes a source and a target"),
+    ("1 2\n2 3\n3 1 7\n3 4\n", "line 3 has 3 values, where the table has 2"),
+    ("1 2\n2 3 1\n3 1 1\n", "line 1: column 3 is empty"),
+    ("from,to,weight\na,b,1\nb,c,nan\n", r"line 3: column 3 \(weight\) holds 'nan'"),
+    ("a,b,n/a\nb,c,1\nc,d,2\n", "line 1: column 3 holds 'n/a'"),
+    ("a,b,1\nb,c,1e999\n", "line 2: .* not a finite number"),
+    ("a,b,1\nb,c,-2\n", "line 2: the weight -2 is negative"),
+    ("a;b;1,200\nb;c;3\n", "line 1: the comma in 1,200 may be"),
+    ("a;b;1,5\nb;c;2,5\nc;a;3.5\n", "line 3: .* where the decimal mark is a comma"),
+    ('a,b\n"b,c\nc,a\n', "line 2 has a quote that is not closed"),
+    ("person,friend\na,b\nb,c\n", "line 1: .* may be an edge or the columns' names"),
+    ("3 3\n1 2\n2 3\n3 1\n", "line 1: .* or count the nodes and edges"),
+    ("a,b\n#rust,a\nb,c\n", "line 2 starts with #rust"),
+    ("#N/A\t2\n2\t3\n3\t1\n", "line 1 starts with #N/A"),
+    ("1,2\n2,3\n3,4\nn/a,1\n", "line 4: 'n/a' is not a whole number"),
+    ("a,Bob\nBob,c\nc,BOB\nc,a\n", "line 3: 'BOB' and 'Bob' would be two nodes"),
+    ("a,b,1\nb,c,2\nTotal,all,3\n", "line 3: this looks like a row of totals"),
+    ("source,target\n", "no data follows line 1"),
+    ("", "it holds no data"),
+    ("a,b\nb,\xe9\n".encode("cp1252"), "line 2 is not utf-8 text"),
+    (PLAIN.encode("utf-16-le"), "line 1 holds a NUL"),
+]
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED)
+def test_messages_name_the_file_the_line_and_the_cause(read, content, message):
+    with pytest.raises(InputError, match=f"data.txt: {message}"):
+        read(content, likely="edges")
+
+
+def test_each_doubt_has_an_option(edges):
+    assert edges("a;b;1,200\nb;c;3\n", decimal="comma")[0] == ("a", "b", 1.2)
+    assert edges("a;b;1,200\nb;c;3\n", decimal="point")[0] == ("a", "b", 1200)
+    assert len(edges("person,friend\na,b\nb,c\n", header=True)) == 2
+    assert len(edges("person,friend\na,b\nb,c\n", header=False)) == 3
+    assert len(edges("3 3\n1 2\n2 3\n3 1\n", kind="edges", header=True)) == 3
+    assert len(edges("a,Bob\nBob,c\nc,BOB\nc,a\n", exact_names=True)) == 4
+    assert edges(NAMES.encode("utf-16"), encoding="utf-16") == NAMED
+    assert edges("t,a,b\n5,x,y\n6,y,z\n", columns=("B", "2", "t"))[0] == ("y", "x", 5)
+
+
+def test_names_stay_text(read):
+    assert read("007,7\n7,0x7\n0x7,007\n", kind="edges").names.tolist() == ["007", "0x7", "7"]
+    assert read("0 900000000000000001\n5 0\n", kind="edges").names[-1] == 900000000000000001
+
+
+def test_what_is_left_out_is_said(edges, notes):
+    assert edges("Log\nfrom,to,timestamp\na,b,1700000000\n") == [("a", "b", 1)]
+    assert notes == [
+        "line 1 is taken for a title: Log",
+        "not used: column 3 (timestamp); choose with --columns",
+    ]
+
+
+def test_repeated_edges_add_as_links_and_not_as_distances(read):
+    network = read("from,to,distance\na,b,2\na,b,3\nb,a,4\nb,c,0\n")
+    assert network.lengths
+    assert network.adjacency().toarray().tolist() == [[0, 5, 0], [4, 0, 0], [0, 0, 0]]
+    assert network.adjacency(undirected=True)[1, 0] == 5
+    assert network.distances().data.tolist() == [2, 2, 0, 0]
+
+
+def test_adjacency_lists(edges):
+    expected = [(1, 2, 1), (1, 3, 1), (1, 4, 1), (2, 3, 1), (4, 1, 1), (4, 2, 1)]
+    assert edges("1 2 3 4\n2 3\n3\n4 1 2\n") == expected
+    assert edges("1: 2 3 4\n2: 3\n3:\n4: 1 2\n", kind="adjacency") == expected
+
+
+@pytest.mark.parametrize("likely", [None, "edges"])
+@pytest.mark.parametrize(
+    ("name", "nodes", "count"),
+    [
+        ("CA-GrQc.txt", 5242, 28980),
+        ("Wiki-Vote.txt", 7115, 103689),
+        ("email-Eu-core.txt", 1005, 25571),
+        ("ldbc-pagerank/dir-input", 50, 246),
+    ],
+)
+def test_published_graphs(data, name, nodes, count, likely):
+    network = read_data(data / "graphs" / name, Hints(likely=likely))
+    assert (len(network.names), network.edges.nnz) == (nodes, count)
+    assert np.all(network.edges.data == 1)
