@@ -17,7 +17,7 @@ _FEW = 2 * WIDTH
 _ONE, _HALF = np.uint64(1), np.uint64(32)
 
 
-def working_space(most_neighbors: int) -> tuple[Array, ...]:
+def working_space(most_neighbors: int) -> tuple[Array, Array, Array, Array]:
     """The arrays `names`, `values`, `totals` and `slots` for `visit`."""
     room = most_neighbors + WIDTH
     slots = np.full(4 << most_neighbors.bit_length(), _VACANT)

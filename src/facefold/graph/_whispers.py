@@ -111,11 +111,17 @@ class _Run:
         return self.visit(due, np.empty(0, np.int64))
 
     def visit(self, order: Array, counts: Array) -> int:
-        graph = (self.rows.starts, self.rows.targets, self.rows.unequal_weights)
-        state = (self._labels, self.sizes, *self._space)
-        salt = self.random.integers(2**64, dtype=np.uint64)
         changes, self.cluster_count = visit(
-            frozen(order, np.uint32), *graph, *state, salt, self.cluster_count, counts
+            frozen(order, np.uint32),
+            self.rows.starts,
+            self.rows.targets,
+            self.rows.unequal_weights,
+            self._labels,
+            self.sizes,
+            *self._space,
+            self.random.integers(2**64, dtype=np.uint64),
+            self.cluster_count,
+            counts,
         )
         return changes
 

@@ -1,0 +1,74 @@
+import doctest
+import importlib
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from llvmlite import binding
+
+from facefold import graph
+
+# Searches, votes, and prints a digest of the result.
+DIGEST = """
+import zlib
+import numpy as np
+from facefold.graph import affinities, neighbor_graph, whispers
+vectors = np.random.default_rng(0).standard_normal((500, 40), np.float32)
+edges = neighbor_graph(vectors, k=5)
+print(zlib.crc32(edges.indices), zlib.crc32(whispers(affinities(edges)).labels))
+"""
+
+
+def python(code, **environment):
+    command = [sys.executable, "-c", code]
+    run = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    return run.stdout
+
+
+@pytest.mark.parametrize(
+    "cpu, features",
+    [("generic", ""), ("haswell", "+avx,+avx2,+fma")],
+)
+def test_older_processors_compute_the_same(cpu, features, tmp_path, capsys):
+    if features and not binding.get_host_cpu_features().get("avx2"):
+        pytest.skip("this processor cannot run AVX2 code")
+    exec(DIGEST, {})
+    target = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
+    assert python(DIGEST, NUMBA_CACHE_DIR=str(tmp_path), **target) == capsys.readouterr().out
+
+
+def test_a_second_process_compiles_nothing_and_imports_only_what_it_needs():
+    graph.pagerank([[1.0]])
+    code = """
+import sys
+import facefold.graph
+assert "numba" not in sys.modules and "scipy" not in sys.modules
+facefold.graph.pagerank([[1.0]])
+print(*{"networkx", "rapidfuzz", "sklearn", "scipy.spatial", "scipy.ndimage"} & set(sys.modules))
+"""
+    output = python(code, NUMBA_DEBUG_CACHE="1")
+    assert "data loaded" in output and "data saved" not in output
+    assert output.splitlines()[-1] == ""
+
+
+def test_python_threads_may_call_at_once():
+    def work(seed):
+        vectors = np.random.default_rng(seed % 2).standard_normal((1500, 16), np.float32)
+        distances = graph.neighbor_graph(vectors, k=5)
+        labels = graph.whispers(graph.affinities(distances)).labels
+        segments = graph.felzenszwalb(distances, scale=1)
+        return np.r_[labels, segments, graph.pagerank(distances).scores].tolist()
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(work, range(6))) == [work(0), work(1)] * 3
+
+
+def test_every_name_resolves_and_the_docstring_examples_hold():
+    homes = {getattr(graph, name).__module__ for name in dir(graph)} - {"typing"}
+    runs = [doctest.testmod(importlib.import_module(home)) for home in homes]
+    assert sum(run.failed for run in runs) == 0 < sum(run.attempted for run in runs)
+    assert not hasattr(graph, "page_rank")
