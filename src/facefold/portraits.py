@@ -58,7 +58,7 @@ def read_portraits(
             f"{MOST_PORTRAITS:,} photos and {MOST_VALUES:,} pixels in all"
         )
     read = {}
-    for path in sorted(paths, key=_natural_order):
+    for path in sorted(paths, key=natural_order):
         try:
             read[path] = _read_grey(path, side, backdrop)
         except PhotoError as error:
@@ -101,7 +101,7 @@ def half_and_half(
     return Recognition(correct, len(tested), len(space.components))
 
 
-def _natural_order(path: Path) -> list[Any]:
+def natural_order(path: Path) -> list[Any]:
     """2.jpg before 10.jpg."""
     parts = re.split("([0-9]+)", path.as_posix())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)]

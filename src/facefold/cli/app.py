@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from facefold.cli import deciding, knowing, listing, methods, models, options, plot, review, sorting
+from facefold.cli import (
+    deciding,
+    evaluate,
+    knowing,
+    listing,
+    methods,
+    models,
+    options,
+    plot,
+    review,
+    sorting,
+)
 from facefold.cli.interrupt import stopping_on_ctrl_c
 from facefold.cli.output import note
 from facefold.errors import FacefoldError
@@ -21,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (sorting, review, listing, deciding, knowing, models, plot, methods):
+for commands in (sorting, review, listing, deciding, knowing, models, evaluate, plot, methods):
     app.add_typer(commands.app)
 
 

@@ -89,6 +89,21 @@ def owner_distances(asking: Lobes, known: Lobes, match_distance: float) -> Float
     return _least_by_owner(least.T, asking.owner).clip(min=0)
 
 
+def distances_to_person(faces: Floats, exemplars: Floats, match_distance: float) -> Floats:
+    rows = np.arange(len(exemplars))
+    person = find_lobes(exemplars, rows, np.zeros_like(rows), match_distance)
+    return owner_distances(Lobes.single(faces), person, match_distance)[:, 0]
+
+
+def pair_products(descriptors: Floats, a: Ints, b: Ints) -> Floats:
+    """The product of rows `a[i]` and `b[i]`, without copying all those rows at once."""
+    products = np.empty(len(a), np.float32)
+    for start in range(0, len(a), BLOCK):
+        block = slice(start, start + BLOCK)
+        products[block] = np.einsum("ij,ij->i", descriptors[a[block]], descriptors[b[block]])
+    return products
+
+
 def _least_by_owner(distances: Floats, owner: Ints) -> Floats:
     """As `np.minimum.reduceat` over rows, which is several times slower on such short runs."""
     starts = np.flatnonzero(np.diff(owner, prepend=-1))
@@ -112,17 +127,12 @@ def _first_of_lobe(descriptors: Floats, rows: Ints, owner: Ints, radius: float) 
         leaders = np.full(owner.max() + 1, len(rows))
         np.minimum.at(leaders, owner[free], free)
         leader = leaders[owner[free]]
-        near = (leader == free) | (1 - _products(descriptors, rows[free], rows[leader]) < radius)
+        near = (leader == free) | (
+            1 - pair_products(descriptors, rows[free], rows[leader]) < radius
+        )
         first[free[near]] = leader[near]
         free = free[~near]
     return first
-
-
-def _products(descriptors: Floats, a: Ints, b: Ints) -> Floats:
-    blocks = (slice(start, start + BLOCK) for start in range(0, len(a), BLOCK))
-    return np.concatenate(
-        [np.einsum("ij,ij->i", descriptors[a[block]], descriptors[b[block]]) for block in blocks]
-    )
 
 
 def _sum_rows(vectors: Floats, rows: Ints, label: Ints) -> Floats:

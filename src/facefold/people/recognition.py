@@ -7,7 +7,7 @@ import numpy as np
 
 from facefold.errors import InputError
 from facefold.people.grouping.faces import NOBODY, Calibration, Floats, Ints
-from facefold.people.lobes import FALLOFF, Lobes, find_lobes, owner_distances
+from facefold.people.lobes import FALLOFF, Lobes, distances_to_person, find_lobes, owner_distances
 from facefold.records import Box
 
 OVERWHELMING = 0.6
@@ -25,6 +25,8 @@ class Named(NamedTuple):
     """An owner, or -1 for a stranger."""
     distance: Floats
     """To that person; for a stranger, to the nearest person, or infinite if none is known."""
+    nearest: Ints
+    """The nearest person, however far."""
 
 
 def recognize(
@@ -40,7 +42,8 @@ def recognize(
 
     `photo` is equal for queries from one photo, which are taken for different people.
     """
-    named = Named(np.full(len(queries), NOBODY), np.full(len(queries), np.inf, np.float32))
+    nobody = np.full(len(queries), NOBODY)
+    named = Named(nobody, np.full(len(queries), np.inf, np.float32), nobody.copy())
     if not len(queries) or not len(exemplars):
         return named
     people, owner = np.unique(owners, return_inverse=True)
@@ -53,6 +56,7 @@ def recognize(
         asking = Lobes.single(queries[start : start + BLOCK])
         distances = owner_distances(asking, known, match_distance)
         named.distance[start : start + BLOCK] = distances.min(axis=1)
+        named.nearest[start : start + BLOCK] = people[distances.argmin(axis=1)]
         rows, columns = np.nonzero(distances < cutoff)
         found = distances[rows, columns], start + rows, people[columns]
         matches += zip(*(column.tolist() for column in found), strict=True)
@@ -96,7 +100,8 @@ def choose_subject(
     limits = match_distance * (1 - FALLOFF * np.log(counts[photo]))
     chosen = np.array([first])
     while True:
-        distances = _distances_to(faces, np.concatenate([faces[chosen], earlier]), match_distance)
+        exemplars = np.concatenate([faces[chosen], earlier])
+        distances = distances_to_person(faces, exemplars, match_distance)
         near = np.flatnonzero((distances < limits) & ~np.isin(photo, photo[chosen]))
         if not len(near):
             break
@@ -126,14 +131,8 @@ def _votes(faces: Floats, photo: Ints, earlier: Floats, match_distance: float) -
     votes = np.zeros(len(faces), np.float32)
     votes[voters] = np.logical_or.reduceat(matched, starts, axis=1).sum(axis=1)
     if len(earlier):
-        votes += KNOWN_VOTES * (_distances_to(faces, earlier, match_distance) < cutoff)
+        votes += KNOWN_VOTES * (distances_to_person(faces, earlier, match_distance) < cutoff)
     return votes
-
-
-def _distances_to(faces: Floats, exemplars: Floats, match_distance: float) -> Floats:
-    rows = np.arange(len(exemplars))
-    person = find_lobes(exemplars, rows, np.zeros_like(rows), match_distance)
-    return owner_distances(Lobes.single(faces), person, match_distance)[:, 0]
 
 
 def _relative_areas(boxes: Sequence[Box]) -> Floats:

@@ -1,0 +1,83 @@
+"""Scoring a pack and the grouping on labelled photos, apart from anyone's own library."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from facefold.datafiles.hints import NO_HINTS, Hints
+from facefold.library import Library
+from facefold.library.core import PathLike
+from facefold.people.evaluation.labels import Label, read_labels
+from facefold.people.evaluation.matching import LabelledFaces, match_labels
+from facefold.people.evaluation.report import Evaluation, evaluate_faces
+from facefold.people.grouping import FaceSet
+from facefold.records import Device, GroupSettings, Notify, Progress, quiet
+from facefold.scan.plan import located
+
+
+def evaluate(
+    labelled: PathLike,
+    how: GroupSettings | None = None,
+    *,
+    model: PathLike | None = None,
+    keep: PathLike | None = None,
+    hints: Hints = NO_HINTS,
+    device: Device = "auto",
+    workers: int | None = None,
+    progress: Progress = quiet,
+    notify: Notify = quiet,
+) -> Evaluation:
+    """Score grouping and recognition on a folder per person or a labels.csv.
+
+    The photos are scanned into a temporary library, or into the library `keep` for the next run.
+    """
+    labels = read_labels(located(labelled), hints, notify)
+    with (
+        _scratch(keep) as folder,
+        Library(folder, model=model, device=device, progress=progress, notify=notify) as library,
+    ):
+        faces = labelled_faces(library, labels, workers=workers)
+    progress("Grouping faces", 0, None)
+    return evaluate_faces(faces, how or GroupSettings())
+
+
+def labelled_faces(
+    library: Library, labels: Sequence[Label], *, workers: int | None = None
+) -> LabelledFaces:
+    """Scan the labelled photos. Their faces come without the library's groups and decisions,
+    since names from face tags would give the answer away."""
+    labels = [label._replace(path=located(label.path)) for label in labels]
+    paths = {label.path for label in labels}
+    for skipped in library.scan(paths, workers=workers, recognize=False).skipped:
+        library.notify(f"could not read {skipped.path}: {skipped.reason}")
+    ids, stored = library.descriptors()
+    stored_row = {face: row for row, face in enumerate(ids.tolist())}
+    listed = [f for f in library.faces(every_path=True) if f.path in paths and f.id in stored_row]
+    boxes = {face.id: face.box for face in listed}
+    row_of = {face: row for row, face in enumerate(boxes)}
+    rows_in: dict[Path, list[int]] = defaultdict(list)
+    for face in sorted(listed, key=lambda face: face.box):
+        assert face.path is not None
+        rows_in[face.path].append(row_of[face.id])
+
+    some = stored.take(np.array([stored_row[face] for face in boxes], np.int64))
+    fresh = FaceSet.of(some.descriptors, some.quality, some.photo)
+    faces = replace(fresh, descriptors=some.descriptors, key=some.key)
+    pack = library.status().pack
+    assert pack is not None
+    corners = np.array(list(boxes.values()), np.int64).reshape(-1, 4)
+    return match_labels(labels, faces, corners, rows_in, pack.match_distance)
+
+
+@contextmanager
+def _scratch(keep: PathLike | None) -> Iterator[PathLike]:
+    if keep:
+        yield keep
+    else:
+        with TemporaryDirectory(prefix="facefold-evaluate-") as folder:
+            yield folder
