@@ -87,11 +87,13 @@ def test_a_copy_that_has_become_the_original_stays(shelf, people):
     assert one.read_bytes() == b"the photo one.jpg"
 
 
-def test_an_export_that_was_scanned_is_treated_as_originals(shelf):
+@pytest.mark.parametrize("route", ["out", "another way in"])
+def test_an_export_that_was_scanned_is_treated_as_originals(shelf, route):
     one = shelf.add("one.jpg", 1)
     shelf.export()
     shelf.regroup(one, 2)
-    shelf.scan(shelf.out / "Person 1/one.jpg", 2)
+    shelf.out.with_name("another way in").symlink_to(shelf.out)
+    shelf.scan(shelf.out.with_name(route) / "Person 1/one.jpg", 2)
     assert [kept.reason for kept in shelf.export().kept] == [safety.AN_ORIGINAL]
     assert sorted(shelf.tree()) == ["Person 1/one.jpg", "Person 2/one.jpg"]
 

@@ -158,7 +158,7 @@ def test_everything_else_in_a_rich_sidecar_is_kept(data, photo, sidecar, exiftoo
         packet(mwg(face(), face()) + microsoft()),
         packet(microsoft()),
         packet(microsoft(rectangle="0,15, 0,1, 0,2, 0,2")),
-        packet(mwg(face(" Anna ", AREA.replace(".", ",")))),
+        packet(mwg(face(" Anna\u00a0", AREA.replace(".", ",")))),
         packet(mwg(face(area=PIXELS))),
         packet(
             mwg(
@@ -258,7 +258,7 @@ LAUGHS = b"".join(b'<!ENTITY a%d "%s">' % (n + 1, b"&a%d;" % n * 10) for n in ra
         (b'<!DOCTYPE x [<!ENTITY a SYSTEM "photo.jpg">]>' + packet("<b>&a;</b>"), "entities"),
         (packet("<a>" * 70 + "</a>" * 70), "deeper than the limit"),
         (packet("<a/>" * 200_001), "tags and attributes"),
-        (packet(mwg(*[face()] * 2001)), "2,000 regions"),
+        (packet(mwg(*[face()] * 1001)), "1,000 regions"),
         (packet(" " * 2**24), "over the limit"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -276,6 +276,8 @@ def test_a_bad_sidecar_is_reported_and_never_replaced(photo, sidecar, content, r
 def test_what_may_not_be_written(photo, sidecar):
     with pytest.raises(PhotoError, match="control character"):
         write_regions(photo, [Region(ANNA.box, "a\x1bb")])
+    with pytest.raises(PhotoError, match="1,000 regions"):
+        write_regions(photo, [Region(Box(n % 99, n // 99, 9, 9), "Anna") for n in range(1001)])
     other = photo.with_name("other")
     other.write_bytes(packet(""))
     sidecar.symlink_to(other)

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -54,7 +54,6 @@ class Originals:
         for appearance in sorted(appearances, key=lambda each: (not each.online, str(each.path))):
             self.by_hash.setdefault(appearance.hash, []).append(appearance)
             self.hash_at.setdefault(str(appearance.path), appearance.hash)
-        self._real_folder = cache(os.path.realpath)
         self._sidecars_in = cache(_sidecars_in)
         self._real_folders: set[str] | None = None
 
@@ -91,19 +90,11 @@ class Originals:
                     found.setdefault(pattern, folder + side)
         return found
 
-    def real_paths(self, paths: Iterable[str]) -> Iterator[str]:
-        for path in paths:
-            folder, name = os.path.split(path)
-            is_link = os.path.islink(path)
-            yield (
-                os.path.realpath(path) if is_link else os.path.join(self._real_folder(folder), name)
-            )
-
     def lie_under(self, folder: str) -> bool:
         """Whether any original is in this folder, whose path has no links in it."""
         if self._real_folders is None:
             parents = {os.path.dirname(path) for path in self.hash_at}
-            self._real_folders = {os.path.join(self._real_folder(each), "") for each in parents}
+            self._real_folders = {os.path.join(os.path.realpath(each), "") for each in parents}
         prefix = os.path.join(folder, "")
         return any(real.startswith(prefix) for real in self._real_folders)
 

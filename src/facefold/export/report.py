@@ -1,7 +1,6 @@
 """What an export did, or would do."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from facefold.records import Skipped
@@ -10,11 +9,11 @@ Action = Literal["write", "move", "remove"]
 
 
 class Change(NamedTuple):
-    """One file in OUT."""
+    """One file in OUT. The paths are strings, since there may be 100,000 changes."""
 
     action: Action
-    path: Path
-    source: Path
+    path: str
+    source: str
     """Its original; for a move, where it was before."""
 
 

@@ -153,8 +153,8 @@ def _report(
     changes = (
         Change(
             step.action,
-            Path(folders.path(step.entry.folder, step.entry.name)),
-            Path(step.old.path if step.old and step.action == "move" else step.entry.source),
+            folders.path(step.entry.folder, step.entry.name),
+            step.old.path if step.old and step.action == "move" else step.entry.source,
         )
         for step in done
     )

@@ -35,7 +35,8 @@ class Safety:
         paths = self._originals.paths(entry.photo)
         if entry.pattern:
             paths = list(self._originals.sidecars(entry.photo).values())
-        return held.path in paths or held.path in self._originals.real_paths(paths)
+        spellings = {*paths, *map(_followed, paths)}
+        return any(_is_same_entry(path, held.path) for path in spellings)
 
     def proof(self, held: Held, paths: Iterable[str]) -> Source | None:
         """The original, if it is at one of `paths` or where it was exported from.
@@ -44,7 +45,7 @@ class Safety:
         """
         entry = held.entry
         candidates = dict.fromkeys(filter(None, (*paths, entry.source)))
-        for real in self._originals.real_paths(candidates):
+        for real in map(os.path.realpath, candidates):
             source = None if self._is_exported(real) else source_at(real)
             if source and (
                 entry.pattern or held.form == "symlink" or digest_of(real) == entry.photo
@@ -56,7 +57,25 @@ class Safety:
         """Two exported files must not vouch for each other."""
         folder, name = os.path.split(real)
         key = fold(os.path.basename(folder))
-        return name in self._exported.get(key, ()) and self._folders.path(key, name) == real
+        names = self._exported.get(key)
+        return (
+            names is not None
+            and name in names
+            and _is_same_entry(self._folders.path(key, name), real)
+        )
+
+
+def _followed(path: str) -> str:
+    return os.path.realpath(path) if os.path.islink(path) else path
+
+
+def _is_same_entry(one: str, other: str) -> bool:
+    """One name in one folder, by whatever route: a link, a second mount, another letter case."""
+    (folder, name), (other_folder, its_name) = os.path.split(one), os.path.split(other)
+    try:
+        return fold(name) == fold(its_name) and os.path.samefile(folder, other_folder)
+    except OSError:
+        return False
 
 
 def other_name(held: Held, in_place: Iterable[Held]) -> Source | None:

@@ -23,7 +23,9 @@ def retagged(packet: bytes, regions: Sequence[Region], frame: Frame) -> bytes | 
     """The new packet: None if it needs no change, and empty if nothing is left in it."""
     rdf = xmp.parse(packet)
     before = xmp.serialized(rdf)
-    boxes = ((frame.box(frame.area(region.box)), (region.name or "").strip()) for region in regions)
+    boxes = (
+        (frame.box(frame.area(region.box)), xmp.spaced(region.name or "")) for region in regions
+    )
     wanted = sorted({(box, name) for box, name in boxes if box and name})
     try:
         _Retagger(rdf, frame).apply(wanted)
@@ -32,6 +34,7 @@ def retagged(packet: bytes, regions: Sequence[Region], frame: Frame) -> bytes | 
     after = xmp.serialized(rdf)
     if after == before:
         return None
+    mwg_faces(rdf, frame)  # refuses to write more regions than we would read
     return after if len(rdf) else b""
 
 

@@ -83,9 +83,14 @@ def text(struct: Element | None, name: str) -> str:
         return ""
     element = child(struct, name)
     if element is None:
-        return str(body(struct).get(tag(name), "")).strip()
+        return spaced(body(struct).get(tag(name), ""))
     first = next(items(element), element)  # of several languages
-    return "".join(first.xpath("text()")).strip()
+    return spaced("".join(first.xpath("text()")))
+
+
+def spaced(value: str) -> str:
+    """With plain single spaces, whatever was pasted in or an editor wrapped."""
+    return " ".join(value.split())
 
 
 def set_text(struct: Element, name: str, value: str | None) -> None:
