@@ -15,7 +15,6 @@ from facefold.vision.quality import Signals, face_quality, measure
 THUMBNAIL_SIZE = 128
 
 _THUMBNAIL_FILL = 0.75
-_TURNED_AWAY = 0.4
 
 
 class Sighting(NamedTuple):
@@ -62,7 +61,7 @@ def sight_faces(picture: Picture, networks: Networks) -> list[Sighting]:
     for face, crop, descriptor in zip(faces, crops, embedder.embed(crops), strict=True):
         certainty = (face.score - detector.doubtful) / (1 - detector.doubtful)
         signals = measure(crop, face.box, face.landmarks, certainty)
-        if signals.pose > _TURNED_AWAY and not embedder.mirrors:
+        if face.in_profile and not embedder.mirrors:
             descriptor = (descriptor + embedder.embed([crop[:, ::-1]])[0]) / 2
         thumbnail = _thumbnail(canvas, face.box, face.turn)
         sightings.append(Sighting(*face, crop, signals, descriptor, thumbnail))

@@ -35,6 +35,12 @@ class Face(NamedTuple):
         """The lean in whole quarter turns, from 0 to 3."""
         return round(self.lean / QUARTER) % 4
 
+    @property
+    def in_profile(self) -> bool:
+        """Seen from the front, the eyes are about as far apart as they are from the mouth."""
+        eyes, mouth = self.landmarks[:2], self.landmarks[3:]
+        return math.dist(*eyes) < 0.7 * math.dist(eyes.mean(axis=0), mouth.mean(axis=0))
+
 
 class Framing(NamedTuple):
     """The side of a view, and the size of the face in it."""

@@ -7,6 +7,7 @@ its best face is not upright, and a second decode when a face has too few pixels
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,10 +28,11 @@ ENOUGH_FACE = 56
 
 _OVERVIEW_PIXELS = 512 * 384
 _OVERVIEW_SHORT_SIDE = 256
-_FINER_SWEEPS = 2
 _SMALL_IN_SWEEP = 24
-_CROWD = 4
-_MINOR_IN_OVERVIEW, _MINOR_IN_PHOTO = 15, 30
+_GROUP, _CROWD = 3, 6
+_WITNESSES = 2
+_CLEARLY = 0.03
+_MINOR_IN_OVERVIEW, _MINOR_IN_PHOTO = 13, 28
 _WHOLE_SIDE, _WHOLE_BORDER = 96, 16
 
 
@@ -50,37 +52,59 @@ def _best(faces: Sequence[Face]) -> float:
     return max((face.score for face in faces), default=0.0)
 
 
+class _Bars(NamedTuple):
+    """Scores that a face has to reach, placed by the two that a detector states."""
+
+    likely: float
+    """Enough for an upright face of some size."""
+    minor: float
+    """Enough for a face far in the background, where a mistake is likelier and a miss cheaper."""
+    turned: float
+    """Enough for a face that is not the way up that the photo is."""
+    sure: float
+    """Needs no second look: a face the wrong way up can score `confident`, but hardly this."""
+
+    @classmethod
+    def of(cls, detector: Detector) -> "_Bars":
+        low, high = detector.doubtful, detector.confident
+        return cls((low + high) / 2, *(high + share * (1 - high) for share in (0.2, 0.4, 0.6)))
+
+
 class _Search:
     def __init__(self, picture: Picture, detector: Detector) -> None:
         self._detector = detector
+        self._bars = _Bars.of(detector)
         self._overview = _overview_zoom(picture.width, picture.height)
         # Most of a JPEG's decoding time is the same at any scale, so take enough for one finer
         # sweep and for most faces at once.
         self.canvas = Canvas(picture, 1.5 * self._overview)
         self._looker = Looker(self.canvas, detector)
-        self._likely = (detector.doubtful + detector.confident) / 2
-        self._confident = detector.confident
-        # A face the wrong way up can score `confident`, but hardly this.
-        self._sure = detector.confident + 0.6 * (1 - detector.confident)
-        self._minor = max(_MINOR_IN_OVERVIEW / self._overview, _MINOR_IN_PHOTO)
+        self._minor_size = max(_MINOR_IN_OVERVIEW / self._overview, _MINOR_IN_PHOTO)
 
     def run(self) -> list[Face]:
-        turn, faces = 0, self._coarse(0)
-        if _best(faces) < self._confident:
+        faces = self._coarse(0)
+        if _best(faces) < self._bars.turned:
             faces = distinct(faces + self._glance_sideways())
-        if faces and faces[0].turn:
-            turn = faces[0].turn
-            faces = distinct(faces + self._coarse(turn))
+        turn = self._way_up(faces)
+        if turn:
+            trusted = [f for f in faces if f.turn == turn or f.score >= self._bars.sure]
+            faces = distinct(trusted + self._coarse(turn))
         faces = self._finer(faces, turn)
-        sizes = [face.size for face in faces if face.score >= self._confident]
+        sizes = [face.size for face in faces if face.score >= self._detector.confident]
         self.canvas.require(ENOUGH_FACE / min(sizes, default=math.inf))
-        return distinct([self._refine(face) for face in faces])
+        return [self._refine(face) for face in faces]
+
+    def _way_up(self, faces: Sequence[Face]) -> int:
+        votes = [0.0] * 4
+        for face in faces:
+            votes[face.turn] += max(face.score - self._bars.minor, 0)
+        return votes.index(max(votes))
 
     def _coarse(self, turn: int) -> list[Face]:
         """The overview, and a far smaller view for tight crops and faces that fill the frame."""
         proposals = sweep(self.canvas, self._detector, self._overview, turn)
         longest = max(self.canvas.width, self.canvas.height)
-        if longest * self._overview > 3 * _WHOLE_SIDE or _best(proposals) < self._sure:
+        if longest * self._overview > 3 * _WHOLE_SIDE or _best(proposals) < self._bars.sure:
             zoom = _WHOLE_SIDE / longest
             proposals += sweep(self.canvas, self._detector, zoom, turn, _WHOLE_BORDER)
         return self._settle_all(proposals, turn)
@@ -90,54 +114,58 @@ class _Search:
         faces = []
         for turn in (1, 2, 3):
             proposals = sweep(self.canvas, self._detector, self._overview / 2, turn)
-            faces += self._settle_all(distinct(proposals)[:2], turn)
-        return [face for face in faces if face.score >= self._confident]
+            faces += self._settle_all(distinct(proposals)[:_WITNESSES], turn)
+        return [face for face in faces if face.score >= self._bars.minor]
 
     def _finer(self, faces: list[Face], turn: int) -> list[Face]:
+        """Small faces hint at smaller ones, and so does a group. A crowd earns a third sweep."""
         zoom = self._overview
-        for count in range(_FINER_SWEEPS):
+        for small_wanted in (0 if len(faces) >= _GROUP else 1, _CROWD):
             small = sum(face.size * zoom < _SMALL_IN_SWEEP for face in faces)
-            wanted = small > 0 or len(faces) >= _CROWD if count == 0 else small >= _CROWD
-            if not wanted or zoom * 1.25 > self.canvas.finest:
+            if small < small_wanted or 1.25 * zoom > self.canvas.finest:
                 break
             zoom = min(2 * zoom, self.canvas.finest)
             self.canvas.require(0.75 * zoom)
+            known = np.array([face.box for face in faces])
             proposals = sweep(self.canvas, self._detector, zoom, turn)
-            if faces:
-                known = np.array([face.box for face in faces])
-                proposals = [
-                    p for p in proposals if overlaps(p.box, known, of_smaller=True).max() <= 0.5
-                ]
-            faces = distinct(faces + self._settle_all(proposals, turn))
+            new = [face for face in proposals if overlaps(face.box, known).max() < 0.5]
+            faces = distinct(faces + self._settle_all(new, turn))
+            if len(faces) > MAX_FACES:
+                raise PhotoError(f"over the limit of {MAX_FACES:,} faces")
         return faces
 
     def _settle_all(self, proposals: Sequence[Face], turn: int) -> list[Face]:
         proposals = distinct([face for face in proposals if face.size >= MIN_FACE])
-        if sum(face.score >= self._confident for face in proposals) > MAX_FACES:
+        if sum(face.score >= self._bars.minor for face in proposals) > MAX_FACES:
             raise PhotoError(f"over the limit of {MAX_FACES:,} faces")
-        settled = (self._settle(face, turn) for face in proposals[:MAX_FACES])
+        settled = (
+            self._settle(face, turn, witness=rank < _WITNESSES)
+            for rank, face in enumerate(proposals[: 2 * MAX_FACES])
+        )
         return distinct([face for face in settled if face is not None])
 
-    def _settle(self, proposal: Face, turn: int) -> Face | None:
-        """The face with a score that weighs the sweep and two looks, or None if it is none."""
-        if proposal.score >= self._sure:
+    def _settle(self, proposal: Face, turn: int, *, witness: bool) -> Face | None:
+        """The face, scored by the sweep and a look together, or None if it is no face.
+
+        A witness is tried in every turn however small it is, to learn which way is up.
+        """
+        bars, minor = self._bars, proposal.size < self._minor_size
+        if proposal.score >= bars.sure:
             return proposal
-        minor = proposal.size < self._minor
-        if minor and proposal.score < self._likely:
+        if minor and proposal.score < bars.likely:
             return None
         seen = self._looker.with_mirror(proposal, WIDE, turn * QUARTER)
-        unseen = (2 - len(seen)) * self._detector.doubtful / 2
-        score = proposal.score / 2 + (sum(face.score for face in seen) + unseen) / 4
-        if not minor and _best(seen) < self._sure:
+        if _best(seen) < bars.sure and (witness or not minor):
             others = self._looker.turned(proposal, [n for n in range(4) if n != turn])
-            if _best(others) > max(_best(seen) + 0.03, (self._confident + self._sure) / 2):
+            if _best(others) > max(_best(seen) + _CLEARLY, proposal.score, bars.turned):
                 return max(others, key=lambda face: face.score)
-        if score < (self._confident if minor else self._likely):
+        score = (proposal.score + max(_best(seen), self._detector.doubtful)) / 2
+        if score < (bars.minor if minor else bars.likely):
             return None
         return blend([proposal, *seen])._replace(score=score)
 
     def _refine(self, face: Face) -> Face:
         """Steadier landmarks, which do more for a descriptor than anything else at this price."""
         seen = self._looker.with_mirror(face, CLOSE, face.lean)
-        seen = [sighting for sighting in seen if sighting.score >= self._likely]
+        seen = [sighting for sighting in seen if sighting.score >= self._bars.likely]
         return face._replace(landmarks=blend([face, *seen, *seen]).landmarks)

@@ -27,7 +27,7 @@ class YuNet:
     """Finds the boxes and scores that OpenCV's `FaceDetectorYN` finds with the same file."""
 
     confident = 0.75
-    doubtful = 0.25
+    doubtful = 0.3
 
     def __init__(self, model: Path, *, device: Device = "cpu", threads: int = 1) -> None:
         network = edited(model, _free_yunet_shapes)
