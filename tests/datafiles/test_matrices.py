@@ -84,6 +84,7 @@ def test_npy(read, edges):
         (npy(np.ones((2, 2, 2))), "not a table of numbers"),
         (npy(np.array([{}], object)), "not a .npy file of numbers"),
         (npy(MATRIX)[:-8], "not a .npy file of numbers"),
+        (npy(MATRIX).replace(b"}  ", b"} ]"), "not a .npy file of numbers"),
         (b"", "not a .npy file of numbers"),
     ],
 )

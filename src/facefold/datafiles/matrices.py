@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -118,7 +119,7 @@ def read_npy(path: Path, hints: Hints) -> Data:
     try:
         # Mapped, so that a false size in the header is an error and not an allocation.
         array = np.lib.format.open_memmap(path, mode="r")
-    except (ValueError, OverflowError, SyntaxError, TypeError) as error:
+    except (ValueError, OverflowError, SyntaxError, TokenError, TypeError) as error:
         raise InputError(f"it is not a .npy file of numbers: {error}") from None
     return from_array(np.array(array[:, None] if array.ndim == 1 else array), hints)
 

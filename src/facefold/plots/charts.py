@@ -96,7 +96,8 @@ def plot_ranking(scores: ArrayLike, names: ArrayLike, *, top: int = 20) -> Figur
     bars = axes.barh(range(len(best)), scores[best])
     axes.bar_label(bars, fmt="{:.3g}", padding=3, fontsize="small")
     axes.set_yticks(range(len(best)), list(map(short, np.asarray(names)[best])))
-    axes.set(title=f"The top {len(best)} of {len(scores):,} nodes", xlabel="PageRank")
+    which = "All" if len(best) == len(scores) else f"The top {len(best)} of"
+    axes.set(title=f"{which} {len(scores):,} nodes", xlabel="PageRank")
     axes.margins(x=0.12, y=0.02)
     axes.invert_yaxis()
     return figure

@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
@@ -184,8 +183,12 @@ def _springs(links: Any, labels: NDArray[np.intp], seed: int) -> NDArray[np.floa
     """Places between -1 and 1. Edges within a group pull harder, so that groups show."""
     rows, columns = links.tocoo().coords
     degrees = np.diff(links.indptr)
-    pull = np.where(labels[rows] == labels[columns], 3.0, 0.3)
-    pull /= np.sqrt(degrees[rows] * degrees[columns])
+    groups = np.unique(labels, return_inverse=True)[1]
+    pairs = groups[rows] * len(labels) + groups[columns]
+    # Two groups pull each other equally however many edges they share.
+    between = 0.5 / np.bincount(pairs)[pairs]
+    within = 2 / np.sqrt(degrees[rows] * degrees[columns])
+    pull = np.where(labels[rows] == labels[columns], within, between)
     graph = networkx.from_scipy_sparse_array(sparse.coo_array((pull, (rows, columns)), links.shape))
     places = networkx.spring_layout(graph, seed=seed, iterations=80)
     return np.array([places[node] for node in range(len(labels))], dtype=np.float64)
@@ -222,7 +225,7 @@ def _write_names(axes: Axes, names: Sequence[tuple[str, NDArray[Any]]], lift: in
     for name, (x, y) in names:
         text = axes.annotate(short(name), (x, y), (0, lift), textcoords="offset points", fontsize=8)
         text.set(ha="center", va="center", in_layout=False)
-        text.set_path_effects([withStroke(linewidth=2.5, foreground="white")])
+        text.set_bbox({"boxstyle": "round,pad=0.1", "fc": "white", "lw": 0, "alpha": 0.7})
         extent = text.get_window_extent()
         if extent.count_overlaps(taken):
             text.remove()
