@@ -142,6 +142,30 @@ def test_a_damaged_cache_is_repaired_or_named(server):
     assert "damaged" in said[0]
 
 
+def test_the_two_files_in_a_folder_are_the_same_pack(server):
+    pack = find_pack("sface")
+    by_hand = find_pack(pack.embedder_file.parent)
+    assert dataclasses.replace(by_hand, name="sface") == pack
+
+
+def test_an_endless_answer_is_cut_off(server, monkeypatch):
+    monkeypatch.setattr(hub, "_MAX_BYTES", 1000)
+    server.offer(bytes(2**22), b"")
+    with pytest.raises(HubError, match="wrong SHA-256"):
+        find_pack("sface")
+
+
+def test_a_session_that_hangs_or_cannot_start(server, monkeypatch):
+    """As with a name server that never answers, and with a proxy setting that is not understood."""
+    monkeypatch.setattr("huggingface_hub.get_session", lambda: int("socks"))
+    with pytest.raises(HubError, match="socks"):
+        find_pack("sface")
+    monkeypatch.setattr("huggingface_hub.get_session", server.finished.wait)
+    monkeypatch.setattr(hub, "_ANSWER_SECONDS", 0.05)
+    with pytest.raises(HubError, match="no answer"):
+        find_pack("sface")
+
+
 def test_offline_mode_is_kept(server, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with pytest.raises(HubError, match="HF_HUB_OFFLINE"):

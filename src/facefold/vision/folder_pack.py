@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from facefold.errors import ModelError
-from facefold.vision import insightface_folder, pack_toml
+from facefold.vision import insightface_folder, pack_toml, sface_pack
 from facefold.vision.cache import checksum
-from facefold.vision.pack_toml import Description
-from facefold.vision.recipe import Pack, fingerprint
+from facefold.vision.recipe import Description, Pack, fingerprint
 
 PACK_TOML = "pack.toml"
 
@@ -35,7 +34,7 @@ def get(folder: Path) -> Pack:
 def _describe(folder: Path) -> Description:
     path = folder / PACK_TOML
     if not path.is_file():
-        described = insightface_folder.describe(folder)
+        described = sface_pack.describe(folder) or insightface_folder.describe(folder)
         if described is None:
             raise ModelError(
                 f"{folder} is not a pack: it has no {PACK_TOML}, and is not a model folder "

@@ -8,11 +8,10 @@ from pathlib import Path
 from facefold.errors import ModelError
 from facefold.vision.cache import remembered
 from facefold.vision.network_file import read_network
-from facefold.vision.pack_toml import Description
-from facefold.vision.recipe import Preprocessing
+from facefold.vision.recipe import Description, Preprocessing
 
-# An estimate: these weights cannot be shipped with tests. Networks trained this way separate the
-# LFW pairs best at a cosine similarity of 0.25 to 0.3.
+# An estimate, not measured on these weights: it is where a MobileFaceNet that takes the same crop
+# separates LFW's faces best.
 MATCH_DISTANCE = 0.72
 
 _IMMICH = ("detection/model.onnx", "recognition/model.onnx")

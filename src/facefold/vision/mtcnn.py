@@ -99,11 +99,11 @@ class Mtcnn:
         from_centre = (-across + 1j * down)[:, _MIRRORED_ORDER] if mirrored else across + 1j * down
         from_centre *= leans[:, None] * squares[:, 2:3]
         landmarks = np.stack([from_centre.real, from_centre.imag], axis=2)
-        evidence = classes ** (1 / _TEMPERATURE)
+        against, for_it = np.power(classes, 1 / _TEMPERATURE).T
         return Detections(
             _moved(squares, offsets),
             landmarks + _centres(squares)[:, None],
-            evidence[:, 1] / evidence.sum(axis=1),
+            for_it / (for_it + against),
         )
 
     def _polish(self, pyramid: _Pyramid, found: Detections) -> Detections:
@@ -113,7 +113,7 @@ class Mtcnn:
         leans = np.exp(1j * np.arctan2(-across, down))
         plain = self._examine(pyramid, found.boxes, leans)
         mirrored = self._examine(pyramid, found.boxes, leans, mirrored=True)
-        scores = (found.scores + plain.scores + mirrored.scores) / 3
+        scores = np.mean([found.scores, plain.scores, mirrored.scores], axis=0)
         found = Detections(found.boxes, (plain.landmarks + mirrored.landmarks) / 2, scores)
         return select(found, scores >= self.doubtful)
 
@@ -161,7 +161,7 @@ def _tensor(images: Image) -> Floats:
 
 def _centres(boxes: Floats) -> Floats:
     """In the frame of landmarks, where the first pixel's centre is 0."""
-    return boxes[:, :2] + (boxes[:, 2:] - 1) / 2
+    return np.asarray(boxes[:, :2] + (boxes[:, 2:] - 1) / 2, np.float32)
 
 
 def _squared(boxes: Floats) -> Floats:

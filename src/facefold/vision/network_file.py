@@ -6,7 +6,6 @@ and running a small network.
 
 from __future__ import annotations
 
-import hashlib
 import platform
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from facefold.errors import ModelError
 from facefold.records import Device
-from facefold.vision.cache import remembered
+from facefold.vision.cache import checksum, remembered
 from facefold.vision.runtime import resolve_device
 
 if TYPE_CHECKING:
@@ -37,13 +36,9 @@ def edited(path: Path, *edits: Edit) -> bytes:
 
     The cache knows an edit by its name, so one that comes to do something else needs a new name.
     """
-    try:
-        original = path.read_bytes()
-    except OSError as error:
-        raise ModelError(f"cannot read {path}: {error.strerror}") from error
 
     def apply() -> bytes:
-        model = _parse(original, path)
+        model = read_network(path)
         try:
             for edit in edits:
                 edit(model)
@@ -51,14 +46,13 @@ def edited(path: Path, *edits: Edit) -> bytes:
             raise ModelError(f"{path} is not the kind of network expected ({error})") from error
         result = bytes(model.SerializeToString())
         # An empty entry records that the file needs no change, and spares a copy of it.
-        return b"" if result == original else result
+        return b"" if result == path.read_bytes() else result
 
-    names = " ".join(edit.__name__ for edit in edits).encode()
-    return remembered(hashlib.sha256(original).digest() + names, apply) or original
-
-
-def read_network(path: Path) -> ModelProto:
-    return _parse(path.read_bytes(), path)
+    try:
+        key = " ".join([checksum(path), *(edit.__name__ for edit in edits)])
+        return remembered(key.encode(), apply) or path.read_bytes()
+    except OSError as error:
+        raise ModelError(f"cannot read {path}: {error.strerror}") from error
 
 
 def freeze_weights(model: ModelProto) -> None:
@@ -105,9 +99,10 @@ def _is_per_channel(shape: list[int]) -> bool:
     return shape[:-3] in ([], [1]) and shape[-2:] == [1, 1] and len(shape) > 2 and shape[-3] > 1
 
 
-def _parse(data: bytes, path: Path) -> ModelProto:
+def read_network(path: Path) -> ModelProto:
     import onnx
 
+    data = path.read_bytes()
     damaged = ModelError(f"{path} is not a whole ONNX network: download or export it again")
     try:
         model = onnx.load_model_from_string(data)

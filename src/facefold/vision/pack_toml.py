@@ -3,27 +3,15 @@
 import math
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Literal, NoReturn, TypeGuard, TypeVar, get_args
 
 from facefold.errors import ModelError
-from facefold.vision.recipe import DetectorKind, Points, Preprocessing
+from facefold.vision.recipe import Description, DetectorKind, Points, Preprocessing
 
-MAX_BYTES = 65_536
+MAX_BYTES = 8192
 _SIZES = range(16, 1025)
 _LARGEST_NUMBER = 1e6
 _Choice = TypeVar("_Choice", bound=str)
-
-
-@dataclass(frozen=True)
-class Description:
-    """A pack, its files named relative to its folder."""
-
-    detector_kind: DetectorKind
-    detector_files: tuple[str, ...]
-    embedder_file: str
-    preprocessing: Preprocessing
-    match_distance: float
 
 
 def parse(data: bytes) -> Description:
@@ -52,7 +40,7 @@ def parse(data: bytes) -> Description:
     embedder = top.table("embedder", keys)
     match_distance = embedder.get("match_distance")
     if not (_is_number(match_distance) and 0 < match_distance < 2):
-        embedder.refuse("match_distance", "a cosine distance, above 0 and below 2")
+        embedder.refuse("match_distance", "a cosine distance: a bare number above 0 and below 2")
     return Description(
         kind, detector_files, embedder.file(), _preprocessing(embedder), float(match_distance)
     )
@@ -74,7 +62,11 @@ class _Table:
         return self.values[key]
 
     def refuse(self, key: str, wanted: str) -> NoReturn:
-        raise ModelError(f"{key} in {self.name} must be {wanted}, not {self.values[key]!r:.80}")
+        try:
+            found = repr(self.values[key])[:80]
+        except (ValueError, RecursionError):
+            found = "a value too large to show"
+        raise ModelError(f"{key} in {self.name} must be {wanted}, not {found}")
 
     def table(self, key: str, keys: Sequence[str]) -> "_Table":
         if not isinstance(self.get(key), dict):
@@ -83,7 +75,9 @@ class _Table:
 
     def choice(self, key: str, choices: Sequence[_Choice], other: str = "") -> _Choice:
         value = self.get(key)
-        matches = [choice for choice in choices if choice == str(value).lower()]
+        matches = [
+            choice for choice in choices if isinstance(value, str) and value.lower() == choice
+        ]
         if not matches:
             self.refuse(key, " or ".join(f'"{choice}"' for choice in choices) + other)
         return matches[0]

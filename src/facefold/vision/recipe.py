@@ -33,6 +33,17 @@ class Preprocessing:
 
 
 @dataclass(frozen=True)
+class Description:
+    """A pack, its files named relative to its folder."""
+
+    detector_kind: DetectorKind
+    detector_files: tuple[str, ...]
+    embedder_file: str
+    preprocessing: Preprocessing
+    match_distance: float
+
+
+@dataclass(frozen=True)
 class Pack:
     """A detector, an embedder, and the distance that tells same from different."""
 

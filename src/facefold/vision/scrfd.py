@@ -40,7 +40,7 @@ class Scrfd:
         rows, columns = self._frame
         zoom = min(rows / height, columns / width, 1.0)
         size = max(int(width * zoom), 1), max(int(height * zoom), 1)
-        fitted = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+        fitted = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
         found = self._detect(fitted, rows - size[1], columns - size[0])
         return Detections(found.boxes / zoom, found.landmarks / zoom, found.scores)
 

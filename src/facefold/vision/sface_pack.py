@@ -7,7 +7,7 @@ from facefold.errors import HubError
 from facefold.records import Notify
 from facefold.vision.cache import cache_folder, filling, is_intact
 from facefold.vision.hub import HubFile, download
-from facefold.vision.recipe import Pack, Preprocessing, fingerprint
+from facefold.vision.recipe import Description, Pack, Preprocessing, fingerprint
 
 NAME = "sface"
 MATCH_DISTANCE = 0.637
@@ -25,6 +25,13 @@ EMBEDDER = HubFile(
 
 # As in OpenCV's FaceRecognizerSF::feature: RGB from 0 to 255, which the network itself scales.
 PREPROCESSING = Preprocessing("arcface", 112, "rgb", (0.0, 0.0, 0.0), (1.0, 1.0, 1.0))
+
+
+def describe(folder: Path) -> Description | None:
+    """The pack in a folder to which someone has brought the two files themselves."""
+    if not all((folder / file.name).is_file() for file in (DETECTOR, EMBEDDER)):
+        return None
+    return Description("yunet", (DETECTOR.name,), EMBEDDER.name, PREPROCESSING, MATCH_DISTANCE)
 
 
 def is_ready() -> bool:
