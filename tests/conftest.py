@@ -4,9 +4,13 @@ import importlib
 import os
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from examples.make_sample import make_album
+from facefold import Library
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -19,6 +23,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+class Album(NamedTuple):
+    folder: Path
+    truth: dict
+    """Each photo's subjects, from left to right."""
 
 
 def lacking(what):
@@ -78,3 +88,26 @@ def peer():
             return lacking(f"{name}, from the peers group")
 
     return load
+
+
+@pytest.fixture(scope="session")
+def album(tmp_path_factory):
+    """Four ORL subjects, five portraits each, and two group pictures. Tests change only copies."""
+    folder = tmp_path_factory.mktemp("album") / "photos"
+    return Album(folder, make_album(folder, people=4, photos_each=5, groups=2))
+
+
+@pytest.fixture(scope="session")
+def _grouped(album, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("grouped") / "library"
+    with Library(folder, model="dlib") as library:
+        library.scan(album.folder)
+        library.group()
+    return folder
+
+
+@pytest.fixture
+def library(_grouped, tmp_path):
+    """The album, scanned with the dlib pack and grouped."""
+    with Library(shutil.copytree(_grouped, tmp_path / "library")) as library:
+        yield library

@@ -55,7 +55,11 @@ class FoundFace:
     descriptor: NDArray[np.float32] | None
     """Unit length."""
     thumbnail: bytes
-    """A square JPEG."""
+    """A square JPEG, or empty."""
+
+    @classmethod
+    def bare(cls, box: Box) -> FoundFace:
+        return cls(box, 0.0, 0.0, None, b"")
 
 
 @dataclass(frozen=True, slots=True)
@@ -235,7 +239,7 @@ class ScanReport:
     tagged: int
     """Faces that took a name from their tags."""
     unread_tags: tuple[Skipped, ...]
-    """Photos that were scanned, but whose tags could not be read."""
+    """Sidecars, or photos, whose tags could not be read. The photos were scanned all the same."""
     offline: int
     deleted: int
 

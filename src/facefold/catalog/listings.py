@@ -99,12 +99,15 @@ def faces(
         way = "ASC" if doubtful_first else "DESC"
         order = f"pinned {way}, centrality {way}, faces.id {way}"
     files = "files.photo = photos.id" if every_path else f"path = {_BEST_PATH}"
+    shown = """faces CROSS JOIN photos ON photos.id = faces.photo
+        LEFT JOIN identities ON identities.person = faces.person"""
+    # The page is chosen first, so that the rows before it cost no look-up of their paths.
     rows = db.rows(
         f"""SELECT faces.id, faces.photo, path, x, y, faces.width, faces.height, faces.person, name,
             {CONFIRMED}, {_IGNORED}, score, quality
-        FROM faces CROSS JOIN photos ON photos.id = faces.photo LEFT JOIN files ON {files}
-        LEFT JOIN identities ON identities.person = faces.person
-        WHERE {" AND ".join(conditions)} ORDER BY {order} {_PAGE}""",
+        FROM {shown} LEFT JOIN files ON {files} WHERE faces.id IN (
+            SELECT faces.id FROM {shown} WHERE {" AND ".join(conditions)} ORDER BY {order} {_PAGE}
+        ) ORDER BY {order}""",
         [*chosen_values.values(), limit, offset],
     )
     return [_face(*row) for row in rows]

@@ -90,6 +90,11 @@ def remove(db: Database, paths: Iterable[Path]) -> None:
         )
 
 
+def restamp(db: Database, path: Path, old: str | None, new: str) -> None:
+    sql = "UPDATE files SET sidecars = ? WHERE path = ? AND sidecars = ?"
+    db.run(sql, [new, os.fsencode(path), old])
+
+
 def set_online(db: Database, paths: Iterable[Path], online: bool) -> None:
     db.run_many(
         "UPDATE files SET online = ? WHERE path = ?", ((online, os.fsencode(p)) for p in paths)

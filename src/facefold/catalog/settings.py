@@ -8,6 +8,7 @@ from facefold.catalog.database import Database
 from facefold.records import PackInUse
 
 Key = Literal[
+    "id",  # tells this library's files from another's in one export folder
     "pack",
     "grouping",  # how the last full grouping went
     "groupings",  # how many groupings of any kind have run

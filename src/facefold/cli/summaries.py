@@ -42,7 +42,7 @@ def _parts(*counted: tuple[int, str]) -> str:
 
 def scan_summary(report: ScanReport) -> None:
     list_skipped(report.skipped)
-    list_skipped(report.unread_tags, "could not read the tags of")
+    list_skipped(report.unread_tags, "could not read the tags in")
     photos = report.analysed + report.known + report.unchanged
     parts = _parts(
         (report.analysed, f"new, with {count(report.faces, 'face')}"),

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from typing import TYPE_CHECKING
 
 from facefold.catalog import decided, journal, listings, paths, photos, settings
-from facefold.errors import InputError, NotFoundError
+from facefold.errors import InputError, NotFoundError, PhotoError
 from facefold.library.core import Core, PathLike
 from facefold.people import names, questions, ranks
 from facefold.people.names import PersonKey
@@ -112,7 +113,15 @@ class Browsing(Core):
 
     def thumbnail(self, face: int) -> bytes | None:
         """A square JPEG, there even while the photo is offline. Own descriptors have none."""
-        return photos.thumbnail(self._db, int(face))
+        if jpeg := photos.thumbnail(self._db, int(face)):
+            return jpeg
+        from facefold.scan.analyze import face_at
+
+        # A box from a dump, or from a tag added after the scan, came without its pixels.
+        with suppress(NotFoundError, PhotoError):
+            found = self.face(face)
+            return face_at(self.picture(found.photo), found.box).thumbnail
+        return None
 
     def find(
         self,

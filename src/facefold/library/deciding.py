@@ -1,6 +1,7 @@
 """Decisions. Each is one transaction and one step of undo, and lasts until its owner changes it."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from facefold.catalog import erase
@@ -121,8 +122,11 @@ class Deciding(Browsing):
             return restore(self._db, Path(path))
 
     def keep_spare(self) -> None:
-        """Update the copy of the decisions that the library keeps beside its catalog."""
-        with self._job():
+        """Update the copy of the decisions that the library keeps beside its catalog.
+
+        This does nothing while a job runs, rather than wait for it.
+        """
+        with suppress(TimeoutError), self._lock.acquire(blocking=False):
             dump.keep_spare(self._db)
 
     def forget_person(self, person: PersonKey) -> int:

@@ -9,10 +9,10 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from facefold.catalog import casts, photos
+from facefold.catalog import casts, paths, photos, settings
 from facefold.library.core import Core, PathLike, Paths, all_located
 from facefold.records import LinkMode, Match, Photo
-from facefold.scan.originals import unchanged
+from facefold.scan.originals import sidecar_stamps, unchanged
 from facefold.scan.plan import located
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ class Exporting(Core):
         return export_photos(
             casts.appearances(self._db),
             located(out),
+            library=settings.get(self._db, "id"),
             mode=mode,
             dry_run=dry_run,
             within=None if within is None else all_located(within),
@@ -72,6 +73,7 @@ class Exporting(Core):
             casts.appearances(self._db),
             {photo.hash for photo in found},
             located(out),
+            library=settings.get(self._db, "id"),
             mode=mode,
             dry_run=dry_run,
             progress=self.progress,
@@ -94,5 +96,10 @@ class Exporting(Core):
                             photos.note_tag(db, face, region.name or "")
             current, stale = unchanged(files)
             items = ((file.path, list(file.regions.values())) for file in current)
+            stamps = sidecar_stamps([file.path for file in current])
             report = write_tags(items, dry_run=dry_run, progress=self.progress)
+            # A sidecar that only we changed holds nothing new, so no scan need read its photo.
+            with db.writing():
+                for path, stamp in sidecar_stamps(report.written).items():
+                    paths.restamp(db, path, stamps.get(path), stamp)
         return replace(report, skipped=(*report.skipped, *stale))

@@ -19,11 +19,9 @@ def name(db: Database, person: int, typed: str) -> int:
     """Naming a group confirms its faces. A name that someone has already merges the two."""
     new = names.clean(typed)
     namesake = names.called_exactly(db, new)
-    if namesake not in (None, person):
-        assert namesake is not None
-        person = changes.join(
-            entry := Entry(db, f"merge {label(db, person)} into {new}"), person, namesake
-        )
+    if namesake and namesake != person:
+        entry = Entry(db, f"merge {label(db, person)} into {new}")
+        person = changes.join(entry, person, namesake)
     else:
         entry = Entry(db, f"name {label(db, person)} {new}")
         if identity_of(db, person).name is None:
@@ -85,11 +83,12 @@ def split(db: Database, faces: Iterable[int], name: str | None) -> int:
 def assign(db: Database, faces: Iterable[int], to: PersonKey) -> int:
     """A name that nobody has yet makes a new person."""
     states = states_of(db, faces)
-    person = names.resolve(db, to) if names.is_id(to) else names.look_up(db, to)
-    whom = label(db, person) if person else names.clean(str(to))
+    person = names.resolve_or_name(db, to)
+    whom = person if isinstance(person, str) else label(db, person)
     entry = Entry(db, f"assign {_faces(states)} to {whom}")
+    if isinstance(person, str):
+        person = changes.new_named(entry, person, states[0].person)
     changes.anchor(entry, [person, *(face.person for face in states)])
-    person = person or changes.new_named(entry, whom, states[0].person)
     changes.pin(entry, states, person)
     return person
 

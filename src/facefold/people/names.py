@@ -49,31 +49,39 @@ def called(db: Database, name: str) -> int | None:
 
 
 def look_up(db: Database, key: PersonKey) -> int | None:
-    if not isinstance(key, str):
-        return int(key) if decided.exists(db, int(key)) else None
-    text = clean(key)
-    named = called(db, text)
-    if _ID.fullmatch(text):
-        numbered = look_up(db, int(text))
-        if named and numbered and named != numbered:
-            raise InputError(f"{text} is an id and a name: write id:{text} or name:{text}")
-        return named or numbered
-    kind, _, rest = text.partition(":")
-    if not named and _ID.fullmatch(rest) and kind in ("id", "name"):
-        return look_up(db, int(rest)) if kind == "id" else called(db, rest)
-    return named
-
-
-def is_id(key: PersonKey) -> bool:
-    return not isinstance(key, str) or bool(_ID.fullmatch(key.strip().removeprefix("id:")))
+    number, name = _readings(key)
+    named = called(db, name) if name else None
+    numbered = number if number is not None and decided.exists(db, number) else None
+    if named and numbered and named != numbered:
+        raise InputError(f"{name} is an id and a name: write id:{name} or name:{name}")
+    return named or numbered
 
 
 def resolve(db: Database, key: PersonKey) -> int:
     person = look_up(db, key)
     if person is None:
-        what = f"has the id {key}" if is_id(key) else f"is called {key}"
+        number, name = _readings(key)
+        what = f"is called {name}" if number is None else f"has the id {number}"
         raise NotFoundError(f"nobody in this library {what}; `facefold people` lists everyone")
     return person
+
+
+def resolve_or_name(db: Database, key: PersonKey) -> int | str:
+    """The person, or the name for a new one. A mistyped id makes nobody."""
+    number, name = _readings(key)
+    return (look_up(db, key) or name) if name and number is None else resolve(db, key)
+
+
+def _readings(key: PersonKey) -> tuple[int | None, str | None]:
+    """The id and the name that a key could be."""
+    if not isinstance(key, str):
+        return int(key), None
+    if key.startswith("name:"):
+        return None, clean(key.removeprefix("name:"))
+    if key.startswith("id:") and _ID.fullmatch(key[3:]):
+        return int(key[3:]), None
+    name = clean(key)
+    return int(name) if _ID.fullmatch(name) else None, name
 
 
 def label(db: Database, person: int) -> str:

@@ -107,7 +107,7 @@ def _face_ids(db: Database, faces: list[_Face]) -> dict[_Face, int]:
             if i in pairs:
                 ids[face] = stored[pairs[i]].id
                 continue
-            bare = FoundFace(Box(*face.box), 0.0, 0.0, None, b"")
+            bare = FoundFace.bare(Box(*face.box))
             ids[face] = photos.add_face(db, photo, bare, face.origin)
             if face.origin == "forgotten":
                 erase.erase_faces(db, [ids[face]])

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from facefold import photos
 from facefold.catalog.photos import PhotoFacts
 from facefold.errors import ModelError, PhotoError
-from facefold.records import FoundFace
+from facefold.photos.overlap import pair_boxes
+from facefold.records import FoundFace, Skipped
 
 if TYPE_CHECKING:
     from facefold.vision.parts import Networks
@@ -27,7 +29,7 @@ class Findings(NamedTuple):
     faces: list[FoundFace] | None
     """None for a known photo."""
     tags: list[tuple[str, FoundFace]]
-    tag_problem: str | None = None
+    unread_tags: Sequence[Skipped] = ()
 
 
 class Failure(NamedTuple):
@@ -61,9 +63,13 @@ def _findings(task: Task, data: bytes, networks: Networks) -> Findings:
     picture = photos.open_photo(data)
     facts = PhotoFacts(content_hash(data), len(data), picture.width, picture.height, picture.taken)
     faces = None if facts.hash == task.known else find_faces(picture, networks)
-    try:
-        regions = photos.read_regions(picture, task.path) if task.tags else []
-    except PhotoError as error:
-        return Findings(facts, faces, [], str(error))
-    tags = [(region.name, face_at(picture, region.box)) for region in regions if region.name]
-    return Findings(facts, faces, tags)
+    unread: list[Skipped] = []
+    regions = photos.read_regions(picture, task.path, unreadable=unread.append) if task.tags else []
+    named = [(region.name, region.box) for region in regions if region.name]
+    detected = pair_boxes([box for _, box in named], [face.box for face in faces or ()])
+    # Pixels are read only for a tag on a face that the detector has just missed.
+    tags = [
+        (name, FoundFace.bare(box) if faces is None or i in detected else face_at(picture, box))
+        for i, (name, box) in enumerate(named)
+    ]
+    return Findings(facts, faces, tags, unread)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from facefold.catalog.casts import NamedFile
 from facefold.errors import PhotoError
-from facefold.photos import Picture, open_photo, read_bytes
+from facefold.photos import PhotoFile, Picture, open_photo, read_bytes, walk
 from facefold.photos.reading import reason_for
 from facefold.records import Skipped
 from facefold.scan.examine import content_hash
@@ -40,3 +40,7 @@ def unchanged(files: Sequence[NamedFile]) -> tuple[list[NamedFile], list[Skipped
         else:
             stale.append(Skipped(file.path, "changed since it was scanned; scan it again"))
     return current, stale
+
+
+def sidecar_stamps(photos: Sequence[Path]) -> dict[Path, str]:
+    return {one.path: one.sidecar_stamp for one in walk(photos) if isinstance(one, PhotoFile)}

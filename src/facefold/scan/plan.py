@@ -72,7 +72,8 @@ def plan_scan(
         if count % 256 == 0:
             progress("Looking for photos", count, None)
         if isinstance(found, Other):
-            plan.others[found.kind] += 1
+            if found.kind != "exported":
+                plan.others[found.kind] += 1
         elif isinstance(found, Skipped):
             plan.skipped.append(found)
         else:

@@ -112,8 +112,7 @@ class Scan:
             self.faces += stored.faces
         if stored.tags:
             self.tagged += self.import_tags(stored.tags)
-        if outcome.tag_problem:
-            self.unread_tags.append(Skipped(file.path, outcome.tag_problem))
+        self.unread_tags += outcome.unread_tags
         return None
 
     def _fail(self, file: PhotoFile, failure: Failure) -> None:

@@ -1,0 +1,65 @@
+"""What tests of several layers share."""
+
+import hashlib
+import subprocess
+import sys
+from functools import cache
+
+from facefold import Library
+from facefold.photos import read_bytes
+from facefold.scan.examine import examine
+
+FACEFOLD = (sys.executable, "-m", "facefold")
+
+
+def run(*words, **options):
+    return subprocess.run([*FACEFOLD, *map(str, words)], capture_output=True, text=True, **options)
+
+
+def hashes(folder):
+    """Every file below a folder, by its relative path."""
+    return {
+        path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
+
+
+def ids(faces):
+    return {face.id for face in faces}
+
+
+@cache
+def _networks(pack):
+    return pack.load("cpu")
+
+
+class _InProcess:
+    depth = 1
+    remembered = {}  # noqa: RUF012
+
+    def __init__(self, pack, examined):
+        self.pack, self.examined = pack, examined
+
+    def submit(self, task):
+        self.examined.append(task)
+        sidecar = task.path.with_name(task.path.name + ".xmp")
+        tags = sidecar.read_bytes() if sidecar.exists() else None
+        key = (self.pack.fingerprint, read_bytes(task.path), tags, *task[1:])
+        if key not in self.remembered:
+            self.remembered[key] = examine(task, _networks(self.pack))
+        return lambda: self.remembered[key]
+
+    def close(self):
+        pass
+
+
+class QuickLibrary(Library):
+    """Runs the real networks in this process, once for each content, for tests that scan often."""
+
+    def __init__(self, *args, **options):
+        super().__init__(*args, **options)
+        self.examined = []
+
+    def _pool(self, pack, workers, scheduler):
+        return _InProcess(pack, self.examined)
