@@ -23,7 +23,8 @@ from facefold.graph.search.tiles import (
 
 NO_HISTORY = np.empty((0, 0), np.uint16)
 
-_BATCH = 32
+_BATCH = 64
+_ALL = np.uint64(2**64 - 1)
 
 
 def compare(
@@ -38,8 +39,8 @@ def compare(
     If both lists are one object, each pair in it is taken once. Points that share an entry other
     than 0 in a column of `history` have met before. No other thread may use these points' heaps.
     """
-    pairs = np.empty((_BATCH + ROWS * LANES, 2), np.uint32)
-    masks = np.empty(ROWS, np.uint64)
+    pairs = np.empty((_BATCH * LANES, 2), np.uint32)
+    masks = np.zeros((2, _BATCH + 1), np.uint64)
     within = seeker_ids is other_ids
     panel, facts = _empty_panel(seekers)
     _compare(seekers, seeker_ids, others, other_ids, within, history, panel, facts, masks, pairs)
@@ -58,16 +59,21 @@ def _empty_panel(points: Points) -> tuple[Array, Array]:
 
 
 @helper
+def _prefetch_point(codes: Array, facts: Array, point: Any) -> None:
+    prefetch(facts, point * FACTS)
+    prefetch(codes, point * codes.shape[1])
+    prefetch(codes, point * codes.shape[1] + 16)
+
+
+@helper
 def _pack(
     codes: Array, facts: Array, ids: Array, start: int, panel: Array, lane_facts: Array
 ) -> int:
     """Lays the next LANES points side by side, and returns how many there were."""
     count = min(LANES, len(ids) - start)
     for lane in range(count):
-        point, ahead = ids[start + lane], ids[min(start + lane + 8, len(ids) - 1)]
-        prefetch(facts, ahead * FACTS)
-        for word in range(0, len(panel), 16):
-            prefetch(codes, ahead * len(panel) + word)
+        _prefetch_point(codes, facts, ids[min(start + lane + 8, len(ids) - 1)])
+        point = ids[start + lane]
         for word in range(len(panel)):
             panel[word, lane] = codes[point, word] ^ LANE_FLIP
         for fact in range(len(lane_facts)):
@@ -94,6 +100,43 @@ def _offer(heaps: Array, facts: Array, point: Any, other: Any, square: Any) -> N
     facts[point, REACH] = np.sqrt(farthest) * REACH_SLACK + facts[point, ERROR]
 
 
+@helper
+def _list_new_pairs(masks: Array, marked: int, ids: Array, history: Array, pairs: Array) -> int:
+    """Turns the marked rows' (mask, point) into (lane, point) pairs, and returns their number."""
+    count, row, rounds = 0, 0, history.shape[1]
+    while row < marked:
+        mask, other = masks[0, row], np.int64(masks[1, row])
+        lane, met = lowest_bit(mask), 0
+        for at in range(0, rounds, HISTORY_STEP):
+            met |= shared_cells(history, ids[lane] * rounds + at, other * rounds + at)
+        pairs[count, 0], pairs[count, 1] = lane, other
+        count += met == 0
+        mask &= mask - np.uint64(1)
+        masks[0, row] = mask
+        row += mask == 0
+    return count
+
+
+@helper
+def _measure(
+    seekers: Points, ids: Array, others: Points, pairs: Array, count: int, lane_facts: Array
+) -> None:
+    size, k = others.vectors.shape[1], others.heaps.shape[1]
+    for pair in range(count):
+        ahead = pairs[min(pair + 3, count - 1), 1]
+        for at in range(0, min(size, 128), 16):
+            prefetch(others.vectors, ahead * size + at)
+        for at in range(0, min(k, 32), 8):
+            prefetch(others.heaps, ahead * k + at)
+        lane, other = pairs[pair, 0], pairs[pair, 1]
+        seeker = ids[lane]
+        one, two = seekers.scales[seeker], others.scales[other]
+        square = squared_distance(seekers.vectors, seeker, one, others.vectors, other, two)
+        _offer(seekers.heaps, seekers.facts, seeker, other, square)
+        _offer(others.heaps, others.facts, other, seeker, square)
+        lane_facts[REACH, lane] = seekers.facts[seeker, REACH]
+
+
 @kernel
 def _compare(
     seekers: Points,
@@ -107,44 +150,28 @@ def _compare(
     masks: Array,
     pairs: Array,
 ) -> None:
-    rounds, size, k = history.shape[1], others.vectors.shape[1], others.heaps.shape[1]
     for start in range(0, len(seeker_ids), LANES):
         lanes = _pack(seekers.codes, seekers.facts, seeker_ids, start, panel, lane_facts)
-        stop = start + lanes if within else len(other_ids)
-        waiting = 0
-        for first in range(0, stop, ROWS):
-            if mark_near(first, other_ids, others.codes, others.facts, panel, lane_facts, masks):
-                for row in range(first, min(first + ROWS, stop)):
-                    other, mask = other_ids[row], masks[row - first]
-                    while mask:
-                        lane = lowest_bit(mask)
-                        mask &= mask - np.uint64(1)
-                        if lane >= lanes or (within and start + lane <= row):
-                            continue
-                        seeker, met = seeker_ids[start + lane], 0
-                        for at in range(0, rounds, HISTORY_STEP):
-                            met |= shared_cells(history, seeker * rounds + at, other * rounds + at)
-                        pairs[waiting, 0], pairs[waiting, 1] = lane, other
-                        waiting += met == 0
-            # Pairs wait in a batch, so that the next ones' memory can load during a measurement.
-            if waiting < _BATCH and first + ROWS < stop:
-                continue
-            for pair in range(waiting):
-                lane, other = pairs[pair, 0], pairs[pair, 1]
-                ahead = pairs[min(pair + 3, waiting - 1), 1]
-                for at in range(0, min(size, 128), 16):
-                    prefetch(others.vectors, ahead * size + at)
-                for at in range(0, min(k, 32), 8):
-                    prefetch(others.heaps, ahead * k + at)
-                seeker = seeker_ids[start + lane]
-                square = squared_distance(
-                    seekers.vectors, seeker, seekers.scales[seeker],
-                    others.vectors, other, others.scales[other],
-                )  # fmt: skip
-                _offer(seekers.heaps, seekers.facts, seeker, other, square)
-                _offer(others.heaps, others.facts, other, seeker, square)
-                lane_facts[REACH, lane] = seekers.facts[seeker, REACH]
-            waiting = 0
+        ids, stop = seeker_ids[start:], start + lanes if within else len(other_ids)
+        # A batch goes through each stage at once, which keeps the branches predictable.
+        for first in range(0, stop, _BATCH):
+            rows = min(_BATCH, stop - first)
+            for row in range(0, rows, ROWS):
+                for soon in range(first + row + 2 * ROWS, min(first + row + 3 * ROWS, stop)):
+                    _prefetch_point(others.codes, others.facts, other_ids[soon])
+                out = masks[0, row:]
+                mark_near(
+                    first + row, other_ids, others.codes, others.facts, panel, lane_facts, out
+                )
+            marked = 0
+            for row in range(rows):
+                mask = masks[0, row] & _ALL >> np.uint64(64 - lanes)
+                if within and first + row >= start:
+                    mask &= _ALL << np.uint64(first + row - start) << np.uint64(1)
+                masks[0, marked], masks[1, marked] = mask, other_ids[first + row]
+                marked += mask != 0
+            count = _list_new_pairs(masks, marked, ids, history, pairs)
+            _measure(seekers, ids, others, pairs, count, lane_facts)
 
 
 @kernel

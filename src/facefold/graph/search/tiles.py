@@ -128,10 +128,7 @@ class _Tile:
 def mark_near(
     _: Any, first: Any, ids: Any, codes: Any, facts: Any, panel: Any, lane_facts: Any, masks: Any
 ) -> Any:
-    """Sets bit `lane` of `masks[row]` where either point may be in the other's reach.
-
-    Returns the union of the masks.
-    """
+    """Sets bit `lane` of `masks[row]` where either point may be in the other's reach."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         tile = _Tile(context, builder, signature, args)
@@ -143,13 +140,10 @@ def mark_near(
             near = builder.fcmp_ordered("<=", square, builder.fmul(reach, reach))
             near = builder.zext(builder.bitcast(near, ir.IntType(_WIDTH)), I64)
             bits[row] = builder.or_(bits[row], builder.shl(near, I64(vector * _WIDTH)))
-        union = I64(0)
         for row in range(ROWS):
             store(builder, bits[row], tile.out, I64(row))
-            union = builder.or_(union, bits[row])
-        return union
 
-    return types.uint64(types.int64, ids, codes, facts, panel, lane_facts, masks), emit
+    return types.void(types.int64, ids, codes, facts, panel, lane_facts, masks), emit
 
 
 @intrinsic
