@@ -32,9 +32,15 @@ class Album(NamedTuple):
 
 
 def lacking(what):
-    if os.environ.get("FACEFOLD_TEST_EVERYTHING"):
-        pytest.fail(f"this run may not skip, and needs {what}")
     pytest.skip(f"needs {what}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FACEFOLD_TEST_EVERYTHING"):
+        report.outcome, report.longrepr = "failed", f"this run may not skip: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -50,7 +50,7 @@ def examine(task: Task, networks: Networks) -> Findings | Failure:
     try:
         return _findings(task, data, networks)
     except PhotoError as error:
-        return Failure(str(error), lasting=True)
+        return Failure(str(error), lasting=not isinstance(error.__cause__, MemoryError))
     except ModelError:
         raise
     except Exception as error:  # Whatever one odd file sets off must not end a scan of 100,000.
