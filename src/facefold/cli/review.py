@@ -16,9 +16,7 @@ app = typer.Typer()
 def review(
     port: Annotated[
         int,
-        typer.Option(
-            min=0, max=65535, metavar="N", show_default=False, help="Default: a free one."
-        ),
+        typer.Option(min=0, max=65535, metavar="N", show_default=False, help="Default: any free."),
     ] = 0,
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Only print the address.")

@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from facefold.errors import CatalogError, FacefoldError, InputError, NotFoundError, PhotoError
 from facefold.library import Library
 from facefold.web import actions, images, pages
-from facefold.web.guard import MAX_REQUEST_BYTES
+from facefold.web.guard import MAX_REQUEST_BYTES, TOO_LARGE
 from facefold.web.jobs import Jobs
 from facefold.web.render import problem
 
@@ -18,7 +18,11 @@ _STATUS = (
     (CatalogError, 503),
     (FacefoldError, 409),
 )
-_SAID_PLAINLY = {404: "there is no such page", 405: "that address is not used that way"}
+_SAID_PLAINLY = {
+    404: "there is no such page",
+    405: "that address is not used that way",
+    413: TOO_LARGE,
+}
 
 
 def create_app(library: Library, jobs: Jobs) -> FastAPI:

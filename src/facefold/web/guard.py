@@ -11,6 +11,7 @@ from facefold.web.render import problem
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 1_000_000
+TOO_LARGE = f"a request has at most {MAX_REQUEST_BYTES:,} bytes"
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -69,7 +70,7 @@ class Guard:
         if not (public or _equal(request.cookies.get(self._cookie), self._session)):
             return problem(request, 403, _LOCKED)
         if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
-            return problem(request, 413, f"a request has at most {MAX_REQUEST_BYTES:,} bytes")
+            return problem(request, 413, TOO_LARGE)
         return None
 
     def _redeem(self, token: str | None) -> bool:

@@ -27,6 +27,7 @@ class ReviewServer:
         """With the token that lets a browser in."""
         config = uvicorn.Config(
             self._guard,
+            http="h11",
             ws="none",
             lifespan="off",
             log_config=None,
@@ -34,7 +35,6 @@ class ReviewServer:
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            timeout_graceful_shutdown=1,
         )
         self._server = uvicorn.Server(config)
 

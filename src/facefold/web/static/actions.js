@@ -12,7 +12,7 @@ let queue = Promise.resolve();
 let pressed = false;
 let fading, polling;
 
-export function say(message, { failed = false, undoable = false } = {}) {
+function say(message, { failed = false, undoable = false } = {}) {
   $("span", toast).textContent = message;
   toastUndo.hidden = !undoable;
   toast.className = `toast${message ? " shown" : ""}${failed ? " failed" : ""}`;
@@ -84,6 +84,9 @@ on("submit", "[data-submit]", (form, event) => {
   event.preventDefault();
   act(form.dataset.submit, Object.fromEntries(new FormData(form)));
 });
+
+// Back may bring the page from the browser's memory, as it was before the latest changes.
+addEventListener("pageshow", (event) => event.persisted && inTurn(() => redraw()));
 
 whenDrawn(() => {
   clearTimeout(polling);

@@ -24,6 +24,7 @@ async function complete(field) {
   const room = document.documentElement.clientWidth - list.offsetWidth - 8;
   list.style.left = `${Math.max(8, Math.min(left, room)) + scrollX}px`;
   list.style.top = `${bottom + scrollY + 4}px`;
+  list.scrollIntoView({ block: "nearest" });
 }
 
 async function save(field, option) {
