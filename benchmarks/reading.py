@@ -50,9 +50,9 @@ def with_pandas(path):
 
 
 def measure(path, form):
-    reading, adjacency = timed(lambda: with_facefold(path), 2 if form == "numbered" else 1)
-    ranking, _ = timed(lambda: pagerank(adjacency), 2)
-    peer, theirs = timed(lambda: with_pandas(path))
+    reading, adjacency = timed(lambda: with_facefold(path), 3)
+    ranking, _ = timed(lambda: pagerank(adjacency), 3)
+    peer, theirs = timed(lambda: with_pandas(path), 3)
     assert (theirs.shape, theirs.nnz) == (adjacency.shape, adjacency.nnz)
     megabytes = round(path.stat().st_size / 1e6)
     return form, megabytes, reading, ranking, reading / ranking, peer, peer / reading

@@ -20,7 +20,7 @@ y, x = np.mgrid[:160, :240]
 scene = np.dstack([60 + y, 120 + 0.7 * y, 230 + 0 * y])
 scene[np.hypot(x - 180, y - 45) < 24] = (225, 80, 50)
 hill = y > 110 - 18 * np.sin(x / 40)
-scene[hill] = (60, 130, 60) + np.random.default_rng(0).normal(0, 14, (hill.sum(), 3))
+scene[hill] = np.random.default_rng(0).normal((60, 130, 60), 14, (hill.sum(), 3))
 image = scene.clip(0, 255).astype(np.uint8)
 
 segments = segment_image(image, scale=400, sigma=0.5, min_size=400)

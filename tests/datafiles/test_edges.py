@@ -5,7 +5,7 @@ import lzma
 import numpy as np
 import pytest
 
-from facefold.datafiles import Hints, read_data, text
+from facefold.datafiles import Hints, read_data, splitting, text
 from facefold.errors import InputError
 
 NUMBERED = [(1, 2, 0.5), (2, 3, 1200.25), (3, 1, 2.0), (4, 3, 1.0)]
@@ -158,3 +158,14 @@ def test_published_graphs(data, name, nodes, count, likely):
     network = read_data(data / "graphs" / name, Hints(likely=likely))
     assert (len(network.names), network.edges.nnz) == (nodes, count)
     assert np.all(network.edges.data == 1)
+
+
+def test_a_file_of_many_blocks(read, monkeypatch):
+    monkeypatch.setattr(splitting, "_BLOCK_LETTERS", 50)
+    pairs = np.random.default_rng(0).integers(30, size=(400, 2))
+    lines = [f"{a} {b}\n" + "# note\n" * (a == 0) for a, b in pairs.tolist()]
+    expected = np.zeros((30, 30))
+    np.add.at(expected, tuple(pairs.T), 1)
+    for ending in ("", "  \n"):
+        network = read("".join(lines) + ending, kind="edges")
+        assert np.array_equal(network.adjacency().toarray(), expected)

@@ -9,7 +9,7 @@ from facefold.datafiles import Hints
 from facefold.datafiles.formats import read_any_text
 from facefold.datafiles.layout import Layout
 from facefold.datafiles.rows import Row
-from facefold.datafiles.table import split_any, split_regular
+from facefold.datafiles.splitting import split_any, split_regular
 from facefold.errors import InputError
 from facefold.records import quiet
 

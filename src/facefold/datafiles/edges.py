@@ -31,7 +31,7 @@ def network(
     *,
     lengths: bool = False,
 ) -> Network:
-    weights = np.ones(len(ends[0])) if weights is None else weights
+    weights = np.broadcast_to(1.0, len(ends[0])) if weights is None else weights
     return Network(names, sparse.coo_array((weights, tuple(ends)), (len(names),) * 2), lengths)
 
 

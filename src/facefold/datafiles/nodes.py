@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +33,7 @@ def number_nodes(columns: Sequence[Column]) -> Numbered:
     return names, [part[np.asarray(c.indices)] for part, c in zip(parts, encoded, strict=True)]
 
 
-def number_integers(columns: Sequence[NDArray[np.int64]]) -> Numbered:
+def number_integers(columns: Sequence[NDArray[Any]]) -> Numbered:
     largest = max(int(ends.max(initial=0)) for ends in columns)
     if largest > 4 * sum(map(len, columns)):
         names = np.unique(np.concatenate(columns))
@@ -42,19 +43,25 @@ def number_integers(columns: Sequence[NDArray[np.int64]]) -> Numbered:
     for ends in columns:
         used[ends] = True
     if used.all():
-        return np.arange(largest + 1), [ends.astype(np.int32) for ends in columns]
+        return np.arange(largest + 1), [ends.astype(np.int32, copy=False) for ends in columns]
     places = np.cumsum(used, dtype=np.int32) - 1
-    return np.flatnonzero(used), [places.take(ends) for ends in columns]
+    return np.flatnonzero(used), [places[ends] for ends in columns]
 
 
-def _plain_integers(cells: Column) -> NDArray[np.int64] | None:
-    try:
-        values = np.asarray(pc.cast(cells, pa.int64()))
-    except pa.ArrowInvalid:
-        return None
-    # The cast also takes 007, 0x1F and -0, each of which starts with a character below "1".
-    odd = pc.filter(cells, pc.less(cells, "1"))
-    return values if pc.all(pc.equal(odd, "0"), min_count=0).as_py() else None
+def _plain_integers(cells: Column) -> NDArray[Any] | None:
+    for kind in (np.int32, np.int64):
+        values, filled = np.empty(len(cells), kind), 0
+        try:
+            for chunk in cells.chunks:
+                values[filled : filled + len(chunk)] = chunk.cast(pa.from_numpy_dtype(kind))
+                filled += len(chunk)
+                # The cast also takes 007, 0x1F and -0, which all sort before "1".
+                if set(chunk.filter(pc.less(chunk, "1")).unique().to_pylist()) - {"0"}:
+                    return None
+        except pa.ArrowInvalid:
+            continue
+        return values
+    return None
 
 
 def _encoded(cells: Column) -> Column:

@@ -1,22 +1,17 @@
-"""A table of text cells, split by PyArrow's CSV reader where the text is regular enough."""
+"""A table of text cells, which can say on what line each row stands."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-import pyarrow as pa
-import pyarrow.compute as pc
-from pyarrow import csv
-
 from facefold.datafiles.layout import Layout, edge_ends, find_layout, plain_name
-from facefold.datafiles.numbers import Column, matches
-from facefold.datafiles.rows import BLANKS, COMMENT_MARKS, Row, head, rows
+from facefold.datafiles.numbers import Column
+from facefold.datafiles.rows import BLANKS, Row, head, rows
+from facefold.datafiles.splitting import split_any, split_regular
 from facefold.errors import InputError
 from facefold.records import Notify
 
-_BATCH_CELLS = 200_000
-_COMMENT = re.compile(rf"\s(?:{'|'.join(COMMENT_MARKS)})")
 _SPREADSHEET_ERROR = re.compile(r"N/A|[A-Z]+(/0)?[!?]")
 
 
@@ -81,66 +76,6 @@ def read_table(text: str, separator: str, has_header: bool | None, notify: Notif
 def split_table(text: str, separator: str, layout: Layout) -> Table:
     columns = split_regular(text, separator, layout) or split_any(text, separator, layout)
     return Table(text, separator, layout, columns)
-
-
-def split_any(text: str, separator: str, layout: Layout) -> list[Column]:
-    """Row by row. This defines what a table holds; `split_regular` is the same, only faster."""
-    cells = _padded(rows(text, separator, layout.first), layout.width)
-    chunks = []
-    while batch := list(islice(cells, 1 + _BATCH_CELLS // layout.width)):
-        chunks.append([pa.array(column, pa.string()) for column in zip(*batch, strict=True)])
-    return [pa.chunked_array(column) for column in zip(*chunks, strict=True)]
-
-
-def _padded(table: Iterator[Row], width: int) -> Iterator[list[str]]:
-    for line, _, cells in table:
-        if len(cells) > width:
-            raise InputError(f"line {line} has {len(cells)} values, where the table has {width}")
-        yield cells + [""] * (width - len(cells))
-
-
-def split_regular(text: str, separator: str, layout: Layout) -> list[Column] | None:
-    """The columns, or None unless each row has every cell and one separator between them."""
-    body = text[layout.first.offset :]
-    first_line = body[: body.index("\n")]
-    if _may_have_comments(body):
-        body = re.sub("\n[#%].*", "", body)
-        if _may_have_comments(body):
-            return None
-    if separator == BLANKS:
-        separator, other = "\t " if "\t" in first_line else " \t"
-        if other in body:
-            return None
-    names = [str(column) for column in range(first_line.count(separator) + 1)]
-    try:
-        columns = csv.read_csv(
-            pa.BufferReader(body.encode()),
-            csv.ReadOptions(column_names=names, block_size=1 << 22),
-            csv.ParseOptions(delimiter=separator, quote_char=False),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        ).columns
-    except pa.ArrowInvalid:
-        return None
-    if '"' in body:
-        if not all(matches(cells, '^("[^"]*"|[^"]*)$').all() for cells in columns):
-            return None
-        columns = [pc.ascii_trim(cells, '"') for cells in columns]
-    blanks = " \t\v\f\x1c\x1d\x1e\x1f".replace(separator, "")
-    if not body.isascii() or any(blank in body for blank in blanks):
-        columns = [pc.utf8_trim_whitespace(cells) for cells in columns]
-    # Arrow would drop a byte-order mark at the start of the body.
-    if body.startswith("\ufeff") or len(columns) < layout.width:
-        return None
-    lengths = [pc.min_max(pc.binary_length(cells)).as_py() for cells in columns]
-    full = all(length["min"] for length in lengths[: layout.width])
-    empty = not any(length["max"] for length in lengths[layout.width :])
-    return list(columns[: layout.width]) if full and empty else None
-
-
-def _may_have_comments(body: str) -> bool:
-    # Looking for one character is many times faster than for several, or for a pattern.
-    marked = any(mark[0] in body for mark in COMMENT_MARKS)
-    return marked and _COMMENT.search(body) is not None
 
 
 def _refuse_doubtful_comments(text: str, separator: str, layout: Layout) -> None:
