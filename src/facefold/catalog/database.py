@@ -73,7 +73,7 @@ class Database:
 
     def run_many(self, sql: str, values: Iterable[Values]) -> None:
         with self._explained():
-            self._connection().executemany(sql, values)  # type: ignore[arg-type]
+            self._connection().executemany(sql, values)
 
     def writing(self) -> AbstractContextManager[None]:
         """All of the block's changes, or none. An inner block is part of the outer one."""

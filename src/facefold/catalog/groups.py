@@ -1,34 +1,32 @@
 """What grouping and recognition read, as arrays, and what they write back."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facefold.catalog import tally
 from facefold.catalog.database import AMONG, Database, listed
 from facefold.catalog.decided import CONFIRMED
-from facefold.catalog.tally import Placement
 
-_FACT_TYPE = np.dtype(
-    [
-        ("id", "i8"),
-        ("photo", "i8"),
-        ("key", "i8"),
-        ("person", "i8"),
-        ("quality", "f4"),
-        ("centrality", "f4"),
-        ("pinned", "?"),
-        ("fresh", "?"),
-    ]
-)
+_UNIT = 2**30
+_COLUMNS = {
+    "id": ("id", "i8"),
+    "photo": ("photo", "i8"),
+    "key": ("key", "i8"),
+    "person": ("coalesce(person, -1)", "i8"),
+    "quality": (f"CAST(quality * {_UNIT} AS INTEGER)", "f4"),
+    "centrality": (f"CAST(centrality * {_UNIT} AS INTEGER)", "f4"),
+    "pinned": ("pinned", "?"),
+    "fresh": ("fresh", "?"),
+}
 
 
 class Described(NamedTuple):
     """Faces in the order of their ids. A face in no group has person -1."""
 
-    facts: NDArray[np.void]
+    facts: dict[str, NDArray[Any]]
     descriptors: NDArray[np.float32]
 
 
@@ -44,29 +42,28 @@ def exemplars(db: Database, fingerprint: str) -> Described:
 
 
 def _load(db: Database, fingerprint: str, condition: str) -> Described:
-    # Growing one buffer holds each descriptor once; joining the rows would hold it twice.
+    source = f"FROM faces CROSS JOIN descriptors ON face = id WHERE fingerprint = ? AND {condition}"
+    # Loading is most of the time of adding a few photos. Whole columns, as text and in fixed
+    # point, arrive three times as fast as rows of Python numbers.
+    columns = ", ".join(f"coalesce(group_concat({sql}), '')" for sql, _ in _COLUMNS.values())
     vectors = bytearray()
-    facts = [np.empty(0, _FACT_TYPE)]
-    for chunk in db.chunks(
-        f"""SELECT id, photo, key, coalesce(person, -1), quality, centrality, pinned, fresh, vector
-        FROM faces CROSS JOIN descriptors ON face = id
-        WHERE fingerprint = ? AND {condition} ORDER BY id""",
-        [fingerprint],
-    ):
-        vectors += b"".join([row[-1] for row in chunk])
-        facts.append(np.array([row[:-1] for row in chunk], _FACT_TYPE))
-    table = np.concatenate(facts)
+    with db.reading():
+        [texts] = db.rows(f"SELECT {columns} {source}", [fingerprint])
+        for chunk in db.chunks(f"SELECT vector {source} ORDER BY id", [fingerprint]):
+            vectors += b"".join(map(itemgetter(0), chunk))
+    numbers = [np.fromstring(text, np.int64, sep=",") for text in texts]
+    order = np.argsort(numbers[0], kind="stable")
+    facts = {
+        name: (column[order] / _UNIT if dtype == "f4" else column[order]).astype(dtype)
+        for (name, (_, dtype)), column in zip(_COLUMNS.items(), numbers, strict=True)
+    }
     flat = np.frombuffer(vectors, "<f4")
-    return Described(table, flat.reshape(len(table), -1 if len(table) else 0))
+    return Described(facts, flat.reshape(len(order), -1 if len(order) else 0))
 
 
-def store(db: Database, placements: Sequence[Placement], centralities: Iterable[Placement]) -> None:
-    """`placements` change person; the faces in `centralities` stay with theirs."""
-    tally.place(db, placements)
-    db.run_many(
-        "UPDATE faces SET centrality = ?, fresh = 0 WHERE id = ?",
-        ((placement.centrality, placement.face) for placement in centralities),
-    )
+def store_centralities(db: Database, faces: Iterable[int], centralities: Iterable[float]) -> None:
+    rows = zip(centralities, faces, strict=True)
+    db.run_many("UPDATE faces SET centrality = ? WHERE id = ?", rows)
 
 
 def clear_fresh(db: Database) -> None:

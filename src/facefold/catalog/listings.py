@@ -1,6 +1,7 @@
 """The questions that users ask. Each costs what its answer does, whatever the library's size."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
@@ -60,7 +61,7 @@ def people(
 def persons(db: Database, ids: Sequence[int]) -> list[Person]:
     """In the order of `ids`."""
     rows = db.rows(f"{_PERSON} FROM {_EVERYONE} WHERE persons.id {AMONG}", [listed(ids)])
-    found = {row[0]: Person(*row[:6], hidden=bool(row[6]), suggested=row[7]) for row in rows}
+    found = {row[0]: replace(Person(*row), hidden=bool(row[6])) for row in rows}
     return [found[person] for person in ids]
 
 

@@ -103,8 +103,7 @@ class Core:
         if used and used.name == OWN_PACK:
             raise ModelError("this library holds your own descriptors, so it cannot read photos")
         chosen = None if used else os.environ.get("FACEFOLD_MODEL")
-        remembered = settings.pack(self._db)
-        pack = find_pack(self._model or chosen or (remembered and remembered.name), self.notify)
+        pack = find_pack(self._model or chosen or self.pack_name(), self.notify)
         if used and used.fingerprint != pack.fingerprint:
             what = "its files have changed" if used.name == pack.name else f"not {pack.name}"
             raise ModelError(

@@ -70,7 +70,7 @@ def identify(
 ) -> list[Match]:
     faces = [(i, path, face) for i, (path, some) in enumerate(found) for face in some]
     facts, exemplars = groups.exemplars(db, pack.fingerprint)
-    if not faces or not len(facts):
+    if not faces or not len(exemplars):
         return [Match(path, face.box, None, None, None) for _, path, face in faces]
     result = recognize(
         np.array([face.descriptor for _, _, face in faces], np.float32),

@@ -28,16 +28,10 @@ def face_set(db: Database, pack: PackInUse) -> tuple[Ints, FaceSet]:
         facts, descriptors = groups.described(db, pack.fingerprint)
         rejections = np.array(decided.rejections(db), np.int64).reshape(-1, 2)
         next_id = tally.next_person(db)
-    ids = np.ascontiguousarray(facts["id"])
+    ids = facts.pop("id")
     rejections = rejections[np.isin(rejections[:, 0], ids)]
     rejections[:, 0] = np.searchsorted(ids, rejections[:, 0])
-    columns = ("quality", "photo", "key", "person", "pinned", "fresh", "centrality")
-    return ids, FaceSet(
-        descriptors=descriptors,
-        rejections=rejections,
-        next_id=next_id,
-        **{name: np.ascontiguousarray(facts[name]) for name in columns},
-    )
+    return ids, FaceSet(descriptors, **facts, rejections=rejections, next_id=next_id)
 
 
 def regroup(
@@ -86,20 +80,16 @@ def _store(db: Database, ids: Ints, faces: FaceSet, grouping: Grouping, overtake
     # Faces in no group are listed best first, like anyone's.
     centrality = np.where(person == NOBODY, faces.quality, grouping.centrality)
     moved = person != faces.person
-    touched = np.flatnonzero(moved | (centrality != faces.centrality))
-    placements = [
-        (Placement(face, None if someone == NOBODY else someone, value), has_moved)
-        for face, someone, value, has_moved in zip(
-            *(column[touched].tolist() for column in (ids, person, centrality, moved)), strict=True
-        )
-    ]
-    moves = [placement for placement, has_moved in placements if has_moved]
+    shifted = ~moved & ~np.isclose(centrality, faces.centrality)
+    persons = [None if someone == NOBODY else someone for someone in person[moved].tolist()]
+    moves = list(map(Placement, ids[moved].tolist(), persons, centrality[moved].tolist()))
     if overtaken:
         journal.settle(db)
         pinned = groups.pinned_among(db, (move.face for move in moves))
         rejected = set(decided.rejections(db))
         moves = [move for move in moves if move.face not in pinned and move[:2] not in rejected]
-    groups.store(db, moves, (placement for placement, has_moved in placements if not has_moved))
+    tally.place(db, moves)
+    groups.store_centralities(db, ids[shifted].tolist(), centrality[shifted].tolist())
     groups.clear_fresh(db)
 
 
