@@ -5,12 +5,13 @@ from collections import Counter
 import numpy as np
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 seeds = st.integers(0, 2**32 - 1)
 
 
 def random_graph(seed, *, symmetric, most_nodes=40):
-    """Sparse, with self-loops and stored zeros, and for every other seed with many equal weights."""
+    """Sparse, with self-loops, stored zeros and, for odd seeds, many equal weights."""
     rng = np.random.default_rng(seed)
     nodes = rng.integers(1, most_nodes)
     present = rng.random((nodes, nodes)) < rng.random() ** 2
@@ -77,6 +78,4 @@ def pagerank(dense, alpha, teleport):
 
 
 def distances(queries, vectors, metric):
-    from scipy.spatial.distance import cdist
-
     return cdist(np.asarray(queries, float), np.asarray(vectors, float), metric)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numba
 import numpy as np
 import pytest
 from llvmlite import binding
@@ -47,12 +48,20 @@ def test_a_second_process_compiles_nothing_and_imports_only_what_it_needs():
 import sys
 import facefold.graph
 assert "numba" not in sys.modules and "scipy" not in sys.modules
-facefold.graph.pagerank([[1.0]])
+with facefold.graph.announce_compiling(sys.exit):
+    facefold.graph.pagerank([[1.0]])
 print(*{"networkx", "rapidfuzz", "sklearn", "scipy.spatial", "scipy.ndimage"} & set(sys.modules))
 """
     output = python(code, NUMBA_DEBUG_CACHE="1")
     assert "data loaded" in output and "data saved" not in output
     assert output.splitlines()[-1] == ""
+
+
+def test_compiling_is_announced_once():
+    messages = []
+    with graph.announce_compiling(messages.append):
+        assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
+    assert len(messages) == 1
 
 
 def test_python_threads_may_call_at_once():

@@ -18,12 +18,12 @@ def star(leaves):
     return dense
 
 
-@pytest.mark.parametrize(
-    "most_nodes", [30, 200]
-)  # Few and many neighbours are counted differently.
+@pytest.mark.parametrize("most_nodes", [30, 200])  # Many votes are counted in another way.
 @given(slow.seeds)
 def test_a_step_follows_the_definition(most_nodes, seed):
     graph = slow.random_graph(seed, symmetric=True, most_nodes=most_nodes)
+    if seed % 3 == 0:
+        graph.data[:] = 1
     rng, dense = np.random.default_rng(seed), graph.toarray()
     labels = rng.integers(-5, rng.integers(1, 60), len(dense)) * 1000
     for node in rng.integers(len(dense), size=10):

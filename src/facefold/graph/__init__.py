@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from facefold.graph._pagerank import PageRankResult as PageRankResult
     from facefold.graph._pagerank import Solver as Solver
     from facefold.graph._pagerank import pagerank as pagerank
+    from facefold.graph._runtime import announce_compiling as announce_compiling
     from facefold.graph._strings import string_graph as string_graph
     from facefold.graph._weighting import Weighting as Weighting
     from facefold.graph._weighting import affinities as affinities
@@ -34,6 +35,7 @@ _HOMES = {
     "Weighting": "_weighting",
     "WhispersResult": "_whispers",
     "affinities": "_weighting",
+    "announce_compiling": "_runtime",
     "felzenszwalb": "_felzenszwalb",
     "nearest": "_neighbors",
     "neighbor_graph": "_neighbors",

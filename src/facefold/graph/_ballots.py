@@ -1,7 +1,7 @@
 """Counting one node's votes in vector registers, as LLVM code that any CPU can run.
 
-A ballot is a label in `names` and a weight in `values`. Both arrays must be readable up to the
-next multiple of `WIDTH` past `count`.
+A ballot is a label in `names` and a weight in `values`. `names` and `totals` must have room up to
+the next multiple of `WIDTH` past `count`.
 """
 
 from typing import Any
@@ -12,7 +12,9 @@ from numba.core import cgutils
 
 from facefold.graph._intrinsics import I32, I64, call, data_of, intrinsic, load, spread, store
 
-WIDTH = 32
+WIDTH = 16
+BLANK = 2**31 - 1
+"""A name that cannot be elected."""
 
 _NAMES = ir.VectorType(I32, WIDTH)
 _WIDE = ir.VectorType(I64, WIDTH)
@@ -33,7 +35,8 @@ def tally(_: Any, names: Any, values: Any, totals: Any, count: Any) -> Any:
             total = cgutils.alloca_once_value(builder, _VOTES(None))
             with cgutils.for_range(builder, args[3]) as loop:
                 name = spread(builder, load(builder, names, loop.index, I32), WIDTH)
-                value = spread(builder, load(builder, values, loop.index, _VOTES.element), WIDTH)
+                value = builder.load(builder.gep(values, [loop.index]))
+                value = spread(builder, builder.fpext(value, _VOTES.element), WIDTH)
                 before, same = builder.load(total), builder.icmp_unsigned("==", mine, name)
                 builder.store(builder.select(same, builder.fadd(before, value), before), total)
             store(builder, builder.load(total), totals, first)
@@ -56,6 +59,8 @@ def elect(_: Any, names: Any, totals: Any, count: Any, own: Any, chance: Any) ->
         def votes_from(first: Any) -> Any:
             left = spread(builder, builder.trunc(builder.sub(count, first), I32), WIDTH)
             there = builder.icmp_signed("<", _NAMES(list(range(WIDTH))), left)
+            valid = builder.icmp_unsigned("!=", load(builder, names, first, _NAMES), _NAMES(BLANK))
+            there = builder.and_(there, valid)
             # Floats that are not negative order as their bits do.
             return builder.select(there, load(builder, totals, first, _WIDE), _WIDE(None))
 

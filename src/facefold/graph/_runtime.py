@@ -6,14 +6,18 @@ threads enter it at once.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import NDArray
+
+from facefold.records import Notify
 
 Array = NDArray[Any]
 F = TypeVar("F", bound=Callable[..., Any])
@@ -36,6 +40,26 @@ def kernel(function: F) -> F:
 def helper(function: F) -> F:
     """Compiles a function that only kernels call, into each of them."""
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    def __init__(self, notify: Notify) -> None:
+        self._notify: Notify | None = notify
+
+    def on_start(self, _: object) -> None:
+        notify, self._notify = self._notify, None
+        if notify:
+            notify("Compiling the graph methods for this computer: a few seconds, this once.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+@contextmanager
+def announce_compiling(notify: Notify) -> Iterator[None]:
+    """Calls `notify` once if, inside the block, a kernel is not in the cache and is compiled."""
+    with event.install_listener("numba:compile", _FirstCompilation(notify)):
+        yield
 
 
 def frozen(array: Array, dtype: Any = None) -> Array:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from facefold.graph._ballots import WIDTH, elect, tally
+from facefold.graph._ballots import BLANK, WIDTH, elect, tally
 from facefold.graph._intrinsics import prefetch
 from facefold.graph._runtime import Array, aligned, helper, kernel
 
@@ -13,20 +13,15 @@ DUE = np.uint32(1 << 31)
 LABEL = np.uint32(DUE - 1)
 
 _VACANT = np.uint32(2**32 - 1)
-_FEW = 2 * WIDTH
+_FEW = 4 * WIDTH
 _ONE, _HALF = np.uint64(1), np.uint64(32)
 
 
-def working_space(most_neighbors: int) -> tuple[Array, Array, Array, Array]:
-    """The arrays `names`, `values`, `totals` and `slots` for `visit`."""
-    room = most_neighbors + WIDTH
+def working_space(most_neighbors: int) -> tuple[Array, Array, Array]:
+    """The arrays `names`, `totals` and `slots` for `visit`."""
+    room = (most_neighbors + WIDTH,)
     slots = np.full(4 << most_neighbors.bit_length(), _VACANT)
-    return (
-        aligned((room,), np.uint32),
-        aligned((room,), np.float64),
-        aligned((room,), np.float64),
-        slots,
-    )
+    return aligned(room, np.uint32), aligned(room, np.float64), slots
 
 
 @helper
@@ -81,10 +76,10 @@ def visit(
     starts: Array,
     targets: Array,
     weights: Array,
+    uniform: bool,
     labels: Array,
     sizes: Array,
     names: Array,
-    values: Array,
     totals: Array,
     slots: Array,
     salt: Any,
@@ -93,7 +88,8 @@ def visit(
 ) -> tuple[int, int]:
     """Updates the nodes in `order`; returns the number of changes and the new `cluster_count`.
 
-    `weights` is empty if all are equal. `counts`, unless empty, gets the count after each node.
+    If `uniform`, `weights` is one row of ones that serves every node. `counts`, unless empty, gets
+    the number of labels after each node.
     """
     changes, last = 0, len(order) - 1
     for step in range(len(order)):
@@ -103,7 +99,7 @@ def visit(
         prefetch(labels, soon)
         for edge in (starts[soon], starts[soon + _ONE]):
             prefetch(targets, edge)
-            if len(weights):
+            if not uniform:
                 prefetch(weights, edge)
         soon = order[min(step + 2, last)]
         prefetch(sizes, labels[soon] & LABEL)
@@ -113,20 +109,23 @@ def visit(
         node = order[step]
         begin, end = starts[node], starts[node + _ONE]
         old = labels[node] & LABEL
-        labels[node] = old
-        count = 0
+        labels[node] = BLANK  # So that a self-loop has no say.
+        count, agreeing = np.int64(end - begin), 0
         for edge in range(begin, end):
-            names[count] = labels[targets[edge]] & LABEL
-            values[count] = (targets[edge] != node) * (weights[edge] if len(weights) else 1.0)
-            count += 1
-        if count <= _FEW:
-            tally(names, values, totals, count)
-        else:
-            count = _tally_many(names, values, totals, slots, count)
-        best = elect(names, totals, count, old, _scramble(salt + np.uint64(step)))
+            name = np.uint32(labels[targets[edge]] & LABEL)
+            names[edge - begin] = name
+            agreeing += name == old
+        best = old
+        if agreeing * (2 if uniform else 1) < count:  # Otherwise its own label has won.
+            values = weights[np.uint64(0) if uniform else begin :]
+            if count <= _FEW:
+                tally(names, values, totals, count)
+            else:
+                count = _tally_many(names, values, totals, slots, count)
+            best = elect(names, totals, count, old, _scramble(salt + np.uint64(step)))
+        labels[node] = best
         if best != old:
             changes += 1
-            labels[node] = best
             sizes[best] += 1
             sizes[old] -= 1
             cluster_count -= sizes[old] == 0

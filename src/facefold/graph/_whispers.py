@@ -96,7 +96,10 @@ class _Run:
         self.cluster_count = len(self.names)
         self._labels = labels.astype(np.uint32) | DUE
         self._fixed = None if fixed is None else _mask(fixed, nodes)
-        self._space = working_space(int(np.diff(self.rows.starts).max(initial=0)))
+        most_neighbors = int(np.diff(self.rows.starts).max(initial=0))
+        self._space = working_space(most_neighbors)
+        self._uniform = len(self.rows.unequal_weights) == 0
+        self._weights = frozen(np.ones(most_neighbors)) if self._uniform else self.rows.weights
 
     @property
     def labels(self) -> Array:
@@ -115,7 +118,8 @@ class _Run:
             frozen(order, np.uint32),
             self.rows.starts,
             self.rows.targets,
-            self.rows.unequal_weights,
+            self._weights,
+            self._uniform,
             self._labels,
             self.sizes,
             *self._space,
