@@ -138,8 +138,9 @@ class _Search:
         proposals = distinct([face for face in proposals if face.size >= MIN_FACE])
         if sum(face.score >= self._bars.minor for face in proposals) > MAX_FACES:
             raise PhotoError(f"over the limit of {MAX_FACES:,} faces")
+        witnesses = _WITNESSES if _best(proposals) < self._bars.sure else 0
         settled = (
-            self._settle(face, turn, witness=rank < _WITNESSES)
+            self._settle(face, turn, witness=rank < witnesses)
             for rank, face in enumerate(proposals[: 2 * MAX_FACES])
         )
         return distinct([face for face in settled if face is not None])
@@ -155,7 +156,7 @@ class _Search:
         if minor and proposal.score < bars.likely:
             return None
         seen = self._looker.with_mirror(proposal, WIDE, turn * QUARTER)
-        if _best(seen) < bars.sure and (witness or not minor):
+        if _best(seen) < (bars.sure if witness else 0 if minor else bars.turned):
             others = self._looker.turned(proposal, [n for n in range(4) if n != turn])
             if _best(others) > max(_best(seen) + _CLEARLY, proposal.score, bars.turned):
                 return max(others, key=lambda face: face.score)

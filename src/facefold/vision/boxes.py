@@ -15,11 +15,13 @@ NO_FACES = Detections(
 
 def overlaps(box: Floats, boxes: Floats, *, of_smaller: bool = False) -> Floats:
     """The area that `box` shares with each of `boxes`, over their union or the smaller's area."""
-    near = np.maximum(box[:2], boxes[:, :2])
-    far = np.minimum(box[:2] + box[2:], boxes[:, :2] + boxes[:, 2:])
-    shared = np.maximum(far - near, 0).prod(axis=1)
-    area, areas = box[2] * box[3], boxes[:, 2] * boxes[:, 3]
-    whole = np.minimum(area, areas) if of_smaller else area + areas - shared
+    left, top, width, height = box.tolist()
+    lefts, tops, widths, heights = boxes.T
+    across = np.minimum(lefts + widths, left + width) - np.maximum(lefts, left)
+    down = np.minimum(tops + heights, top + height) - np.maximum(tops, top)
+    shared = np.maximum(across, 0) * np.maximum(down, 0)
+    area, areas = width * height, widths * heights
+    whole = np.minimum(areas, area) if of_smaller else areas + area - shared
     ratios: Floats = shared / np.maximum(whole, 1e-9)
     return ratios
 
