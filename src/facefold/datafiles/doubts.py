@@ -42,7 +42,11 @@ def refuse_a_possible_header(table: Table, names: Names, ends: Ends) -> None:
         return
     if len(table) + len(table.columns) > 3 and not any(_recurs(node, ends) for node in first):
         line = " ".join(table.layout.first.cells)
-        raise table.fault(0, f"{line!r} may be an edge or the columns' names; {_HEADER_OR_NOT}")
+        raise table.fault(
+            0,
+            f"{line!r} may be an edge or the columns' names; {_HEADER_OR_NOT}, "
+            "or for a list of names say --as words",
+        )
 
 
 def refuse_slips(table: Table, names: Names, ends: Ends) -> None:

@@ -82,7 +82,7 @@ def _first_data_row(sample: Sequence[Row], separator: str, width: int, numeric: 
     top = sample[:_MOST_TITLES]
     named = next((place for place, row in enumerate(top) if edge_ends(row.cells)), -1)
     for place, (_, _, cells) in enumerate(top):
-        if place == named:
+        if place == named or _numbers_the_columns(cells, sample[place + 1 :]):
             return place + 1
         numbers = [cells[column] for column in numeric if column < len(cells)]
         if len(cells) != width and (separator == BLANKS or len(cells) == 1):
@@ -95,6 +95,14 @@ def _first_data_row(sample: Sequence[Row], separator: str, width: int, numeric: 
         if is_data or (cells[0] in below and not looks_numeric(cells[0])):
             return place
     return 0
+
+
+def _numbers_the_columns(cells: Sequence[str], below: Sequence[Row]) -> bool:
+    """pandas heads unnamed columns 0, 1, 2, and leaves the cell above its index empty."""
+    indexed = not cells[0]
+    if len(cells) < 2 or not below or any(x != str(i) for i, x in enumerate(cells[indexed:])):
+        return False
+    return indexed or not any(row.cells[0].isdecimal() for row in below)
 
 
 def _header_among(preamble: Sequence[Row], text: str, separator: str, width: int) -> Row | None:

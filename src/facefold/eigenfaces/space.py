@@ -65,7 +65,8 @@ class FaceSpace:
 
     def reconstruct(self, coordinates: ArrayLike) -> Floats:
         """`U y + mu` for each row `y`, flat."""
-        return as_rows(coordinates, len(self.components)) @ self.components * self.scale + self.mean
+        rows = as_rows(coordinates, len(self.components))
+        return np.asarray(rows @ self.components * self.scale + self.mean)
 
     def unlikeness(self, samples: ArrayLike, *, coverage: float = 0.95) -> Unlikeness:
         """Distances from the ellipsoid that would hold `coverage` of normally spread faces."""
@@ -90,7 +91,7 @@ class FaceSpace:
         return rows, distances
 
     def _centred(self, samples: ArrayLike) -> Floats:
-        return (as_rows(samples, len(self.mean)) - self.mean) / self.scale
+        return np.asarray((as_rows(samples, len(self.mean)) - self.mean) / self.scale)
 
     def _semi_axes(self, coverage: float) -> Floats:
         from scipy.special import chdtri
@@ -125,8 +126,8 @@ def shares_kept(spectrum: Floats) -> Floats:
 
 
 def errors_left(spectrum: Floats, width: int) -> Floats:
-    dropped = np.cumsum(spectrum[:0:-1] ** 2)[::-1]
-    return np.sqrt(np.append(dropped, 0.0) / width)
+    dropped = np.append(np.cumsum(spectrum[:0:-1] ** 2)[::-1], 0.0)
+    return np.asarray(np.sqrt(dropped / width))
 
 
 def _distance_outside(points: Floats, semi_axes: Floats) -> Floats:

@@ -116,7 +116,7 @@ def plot_ellipse(
         space = fit_eigenfaces(points)
     outline = space.ellipse()
     figure, axes = new_axes(6, 5)
-    axes.scatter(*points.T, s=14, alpha=0.7, linewidths=0)
+    axes.scatter(points[:, 0], points[:, 1], s=14, alpha=0.7, linewidths=0)
     axes.plot(*outline.T, color=COLOURS[1], label="95% ellipse")
     for number, end in enumerate(space.reconstruct(np.diag(space.deviations))):
         label = None if number else "principal axes, one standard deviation"
@@ -199,12 +199,15 @@ def _draw_groups(
 ) -> None:
     size = float(np.clip(14_000 / len(places), 9, 60))
     groups = groups_by_size(labels)
-    axes.scatter(*places[labels < 0].T, s=size / 2, color=FAINT, linewidths=0)
+    x, y = places.T
+    axes.scatter(x[labels < 0], y[labels < 0], s=size / 2, color=FAINT, linewidths=0)
     looks = len(COLOURS) * len(MARKERS)
     for look in range(min(looks, len(groups))):
         marker = MARKERS[look % len(MARKERS)]
+        members = np.isin(labels, groups[look::looks])
         axes.scatter(
-            *places[np.isin(labels, groups[look::looks])].T,
+            x[members],
+            y[members],
             s=size * {"*": 2, "D": 0.7, "s": 0.85}.get(marker, 1),
             color=COLOURS[look % len(COLOURS)],
             marker=marker,
