@@ -21,8 +21,8 @@ _MEAN, _STD = 127.5, 128.0
 class Scrfd:
     """Finds the boxes and landmarks that InsightFace's `SCRFD` class finds with the same file."""
 
-    confident = 0.6
-    doubtful = 0.3
+    confident = 0.5
+    doubtful = 0.2
 
     def __init__(self, model: Path, *, device: Device = "cpu", threads: int = 1) -> None:
         self._session = open_session(prepared(model, device), device=device, threads=threads)
