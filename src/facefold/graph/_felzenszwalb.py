@@ -8,7 +8,8 @@ from scipy import sparse
 
 from facefold.graph._checks import number
 from facefold.graph._forest import Forest
-from facefold.graph._graphs import Graph, both_ways, read_distances, row_of_each
+from facefold.graph._graphs import Graph, both_ways, read_distances, read_strengths, row_of_each
+from facefold.graph._hashing import is_symmetric
 from facefold.graph._runtime import Array
 
 
@@ -22,7 +23,7 @@ def felzenszwalb(distances: Graph, *, scale: float, min_size: float = 1) -> NDAr
 
     Edges are undirected: where `[i, j]` and `[j, i]` differ, the shorter counts. A stored zero,
     and any zero in a dense array, is an edge of distance 0; an infinite distance is no edge.
-    Self-loops are ignored. Memory: about 50 bytes an edge.
+    Self-loops are ignored. Memory: about 70 bytes an edge.
 
     >>> felzenszwalb([[0, 1, 9], [1, 0, 9], [9, 9, 0]], scale=2)
     array([0, 0, 1])
@@ -49,22 +50,28 @@ def spanning_forest(
 
 
 def _sorted_edges(distances: Graph) -> tuple[int, Array, Array, Array]:
-    graph = both_ways(read_distances(distances))
-    low = row_of_each(graph)
+    """The number of nodes, and each edge once: lower node, higher node, weight."""
+    graph = read_distances(distances)
+    if not is_symmetric(read_strengths(graph, "distances")):
+        graph = both_ways(graph)
+    nodes, low = graph.shape[0], row_of_each(graph)
     upper = np.flatnonzero(low < graph.indices)
-    weights = graph.data[upper].astype(np.float64, copy=False)
-    order = _stable_order(weights)
-    upper = upper[order]
-    return graph.shape[0], low[upper], graph.indices[upper], weights[order]
+    # One record for each edge, so that sorting fetches each from memory once.
+    edges = np.empty(len(upper), [("low", np.int32), ("high", np.int32), ("weight", np.float64)])
+    edges["low"], edges["high"] = low[upper], graph.indices[upper]
+    edges["weight"] = np.abs(graph.data[upper])  # The bits of -0.0 would sort last.
+    del graph, low, upper
+    edges = edges.take(_rough_order(edges["weight"]))
+    if (edges["weight"][1:] < edges["weight"][:-1]).any():
+        edges = edges.take(edges["weight"].argsort(kind="stable"))  # Quick when nearly sorted.
+    return nodes, edges["low"], edges["high"], edges["weight"]
 
 
-def _stable_order(weights: Array) -> Array:
-    """`weights.argsort(kind="stable")`, by way of NumPy's much faster sort of plain integers."""
+def _rough_order(weights: Array) -> Array:
+    """A stable argsort that ignores the weights' last bits, and so can sort plain integers."""
     places = np.uint64((1 << len(weights).bit_length()) - 1)
     keys = weights.view(np.uint64) & ~places
     keys |= np.arange(len(weights), dtype=np.uint64)
     keys.sort()
     keys &= places
-    order = keys.view(np.int64)
-    # The keys lack the weights' last bits, and a merge sort mends that in about one pass.
-    return order[weights[order].argsort(kind="stable")]
+    return keys.view(np.int64)

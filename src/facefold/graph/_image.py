@@ -14,7 +14,7 @@ MAX_PIXELS = 250_000_000
 # Down and across to a pixel's four later neighbours, in rising order of their flat index.
 _DIRECTIONS = ((0, 1), (1, -1), (1, 0), (1, 1))
 _NO_EDGE = np.uint64(2**64 - 1)
-_STRIPE_PIXELS = 2**16
+_STRIPE_PIXELS = 2**15
 _BATCH = 2**16
 
 

@@ -1,10 +1,11 @@
-"""The kernels of Chinese Whispers."""
+"""The kernel of Chinese Whispers."""
 
 from typing import Any
 
 import numpy as np
 
 from facefold.graph._ballots import BLANK, WIDTH, elect, tally
+from facefold.graph._hashing import scramble
 from facefold.graph._intrinsics import prefetch
 from facefold.graph._runtime import Array, aligned, helper, kernel
 
@@ -22,14 +23,6 @@ def working_space(most_neighbors: int) -> tuple[Array, Array, Array]:
     room = (most_neighbors + WIDTH,)
     slots = np.full(4 << most_neighbors.bit_length(), _VACANT)
     return aligned(room, np.uint32), aligned(room, np.float64), slots
-
-
-@helper
-def _scramble(word: Any) -> Any:
-    """SplitMix64's finaliser."""
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
 
 
 @helper
@@ -51,23 +44,6 @@ def _tally_many(names: Array, values: Array, totals: Array, slots: Array, count:
     for slot in range(size):
         slots[slot] = _VACANT
     return found
-
-
-@kernel
-def asymmetry(start: int, stop: int, starts: Array, targets: Array, bits: Array) -> Any:
-    """A checksum in which an edge cancels its reverse: one pass, where a transpose takes ten.
-
-    `bits` are those of the weights, or empty if all weights are equal.
-    """
-    total = np.uint64(0)
-    for node in range(start, stop):
-        source = np.uint64(node)
-        for edge in range(starts[node], starts[node + 1]):
-            target = np.uint64(targets[edge])
-            weight = _scramble(np.uint64(bits[edge])) if len(bits) else np.uint64(0)
-            code = _scramble(weight ^ (min(source, target) << _HALF | max(source, target)))
-            total += code * (np.uint64(source < target) - np.uint64(source > target))
-    return total
 
 
 @kernel
@@ -110,7 +86,7 @@ def visit(
         begin, end = starts[node], starts[node + _ONE]
         old = labels[node] & LABEL
         labels[node] = BLANK  # So that a self-loop has no say.
-        count, agreeing = np.int64(end - begin), 0
+        count, agreeing = int(np.int64(end - begin)), 0
         for edge in range(begin, end):
             name = np.uint32(labels[targets[edge]] & LABEL)
             names[edge - begin] = name
@@ -122,7 +98,7 @@ def visit(
                 tally(names, values, totals, count)
             else:
                 count = _tally_many(names, values, totals, slots, count)
-            best = elect(names, totals, count, old, _scramble(salt + np.uint64(step)))
+            best = elect(names, totals, count, old, scramble(salt + np.uint64(step)))
         labels[node] = best
         if best != old:
             changes += 1

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from facefold.errors import InputError
 from facefold.graph._checks import one_per_node, real_array, whole
 from facefold.graph._graphs import Graph, Rows, read_strengths
-from facefold.graph._runtime import Array, Threads, frozen, spans
-from facefold.graph._voting import DUE, LABEL, asymmetry, visit, working_space
+from facefold.graph._hashing import is_symmetric
+from facefold.graph._runtime import Array, frozen
+from facefold.graph._voting import DUE, LABEL, visit, working_space
 
 
 @dataclass(frozen=True)
@@ -156,12 +157,7 @@ def _renumber(labels: Array) -> NDArray[np.int64]:
 
 
 def _undirected(rows: Rows) -> Rows:
-    weights = rows.unequal_weights
-    bits = weights.view(f"u{weights.itemsize}")
-    with Threads(worthwhile=len(rows.targets) > 500_000) as threads:
-        parts = spans(rows.nodes, threads.count)
-        sums = threads.over(parts, asymmetry, rows.starts, rows.targets, bits)
-    if sum(sums) % 2**64 == 0:
+    if is_symmetric(rows):
         return rows
     matrix = rows.to_sparse()
     return read_strengths(matrix.maximum(matrix.T), "affinities")
