@@ -38,9 +38,7 @@ Keep = Annotated[
 ]
 PackOf = Annotated[
     Path | None,
-    typer.Option(
-        "--library", metavar="DIR", help="Use this library's pack, and add nothing to it."
-    ),
+    typer.Option("--library", metavar="DIR", help="Use this library's pack; add nothing to it."),
 ]
 
 _SHOWN = 5
@@ -172,7 +170,7 @@ def _draw(result: "Evaluation", picture: Path) -> None:
     from facefold.plots import plot_distances, save_figure
 
     same, different = result.distances
-    best = result.separation and f"The best cutoff for pairs is {result.separation.best_cutoff:.3g}"
+    title = "Pairs of labelled faces, and the grouping's cutoff"
     distances = {"same person": same, "different people": different}
-    save_figure(plot_distances(distances, result.cutoff, title=best or ""), picture)
+    save_figure(plot_distances(distances, result.cutoff, title=title), picture)
     note(f"Wrote {picture}")

@@ -17,7 +17,8 @@ TARGETS = 1000
 CANDIDATES = 10
 """The most groups that one party is offered to."""
 MOST_SUGGESTIONS = 10_000
-LEAST_CHANCE = 0.02
+LEAST_ODDS = 0.02
+"""For a single face to be offered. A group of n faces is worth a question at 1/n of this."""
 ODDS = 20.0
 """That a face at the match distance from a library's only group belongs to it."""
 GROUP_DOUBT = 6.0
@@ -129,6 +130,7 @@ def _offers(parties: _Parties, lobes: Lobes, grouped: int, match_distance: float
     step = np.float32(FALLOFF * match_distance)
     prior = np.log(ODDS * parties.size[targets] / grouped, dtype=np.float32)
     doubt = (GROUP_DOUBT * (1 - 1 / parties.size)).astype(np.float32)
+    least = np.log(LEAST_ODDS / parties.size, dtype=np.float32)
     found = []
     for kind in np.split(np.arange(len(parties.size)), [parties.groups]):
         if not len(kind):
@@ -142,7 +144,7 @@ def _offers(parties: _Parties, lobes: Lobes, grouped: int, match_distance: float
             distances = owner_distances(asking, known, match_distance)
             lift = _trust(len(targets)) * (distances.mean(axis=1) - level) / step - doubt[block]
             log_odds = reach - distances / step
-            party, group = np.nonzero(log_odds > (np.log(LEAST_CHANCE) - lift)[:, None])
+            party, group = np.nonzero(log_odds > (least[block] - lift)[:, None])
             odds = np.exp(log_odds[party, group] + lift[party], dtype=np.float64)
             offers = _Offers(block[party], group, distances[party, group], odds)
             found.append(_likeliest(offers))

@@ -87,7 +87,8 @@ def _from_table(file: Path, hints: Hints, notify: Notify) -> list[Label]:
             continue
         try:
             name = clean(person)
-            labels.append(Label(_photo(file, path), spellings.setdefault(fold(name), name), point))
+            name = spellings.setdefault(fold(unicodedata.normalize("NFKC", name)).rstrip("."), name)
+            labels.append(Label(_photo(file, path), name, point))
         except InputError as error:
             raise table.fault(row, str(error)) from None
     if not labels:
