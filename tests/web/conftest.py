@@ -5,6 +5,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from facefold import Library
 from facefold.web import ReviewServer
 
 QUIET_CHROMIUM = [
@@ -60,8 +61,15 @@ def _served(library):
 
 
 @pytest.fixture
+def blank(tmp_path):
+    """An empty library."""
+    with Library(tmp_path / "blank") as library:
+        yield library
+
+
+@pytest.fixture
 def serve():
-    """Starts a server for a library, and returns a visitor who has not entered yet."""
+    """Starts a server, for a visitor. Ask for it after its library, which must outlast it."""
     with ExitStack() as stack:
         yield lambda library: stack.enter_context(_served(library))
 

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from facefold import Library
 from facefold.records import GroupSettings
 from tests.support import FACEFOLD, QuickLibrary, run
 
@@ -138,29 +137,28 @@ def test_a_port_in_use_is_a_clear_error(stranger, library):
     assert ended.stderr.startswith(f"error: port {port} is in use")
 
 
-def test_questions_are_answered_skipped_and_undone_by_key(page, serve, tmp_path):
+def test_questions_are_answered_skipped_and_undone_by_key(page, blank, serve):
     # Four pairs of tight groups, each pair too far apart to be joined and near enough to ask about.
     axes = np.eye(64)
     lobes = [axes[n] + 0.6 * axes[8 + 2 * n + side] for n in range(4) for side in (0, 1)]
     noise = np.random.default_rng(0).normal(0, 0.03, (40, 64))
-    with Library(tmp_path) as library:
-        library.add_descriptors(np.repeat(lobes, 5, axis=0) + noise, match_distance=0.5)
-        library.group(GroupSettings(cutoff=0.15))
-        total = len(library.suggestions())
-        assert len(library.people()) == 8 and total >= 4
-        page.goto(serve(library).server.address)
-        page.get_by_role("link", name="A few answers").click()
-        stage = page.locator("#stage")
-        for key, question, people in [("y", 2, 7), ("z", 1, 8), ("n", 2, 8), ("s", 3, 8)]:
-            page.wait_for_load_state()
-            page.keyboard.press(key)
-            expect(stage).to_contain_text(f"Question {question} of")
-            assert len(library.people()) == people
-        assert len(library.suggestions()) == total - 1
+    blank.add_descriptors(np.repeat(lobes, 5, axis=0) + noise, match_distance=0.5)
+    blank.group(GroupSettings(cutoff=0.15))
+    total = len(blank.suggestions())
+    assert len(blank.people()) == 8 and total >= 4
+    page.goto(serve(blank).server.address)
+    page.get_by_role("link", name="A few answers").click()
+    stage = page.locator("#stage")
+    for key, question, people in [("y", 2, 7), ("z", 1, 8), ("n", 2, 8), ("s", 3, 8)]:
+        page.wait_for_load_state()
+        page.keyboard.press(key)
+        expect(stage).to_contain_text(f"Question {question} of")
+        assert len(blank.people()) == people
+    assert len(blank.suggestions()) == total - 1
 
-        page.goto(page.url.replace("skipped=1", f"skipped={total - 1}"))
-        page.get_by_role("button", name="Look again").click()
-        expect(stage).to_contain_text("Question 1 of")
+    page.goto(page.url.replace("skipped=1", f"skipped={total - 1}"))
+    page.get_by_role("button", name="Look again").click()
+    expect(stage).to_contain_text("Question 1 of")
 
 
 def test_choosing_from_the_completions_merges(page, owner, library):

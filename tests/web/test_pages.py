@@ -1,3 +1,4 @@
+import html
 import io
 import re
 import shutil
@@ -6,12 +7,21 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from facefold import Library
-from facefold.web import images, pages
+from facefold.web import images, paging
 
 
 def listed(text, kind):
     return [int(number) for number in re.findall(rf'id="{kind}-(\d+)"', text)]
+
+
+def leaf(visitor, path, query, key):
+    """The faces on each page, from following the links that have this key."""
+    text = visitor.read(path + query)
+    link = re.search(rf'data-key="\{key}" href="(.*?)"', text)
+    return [
+        listed(text, "face"),
+        *(leaf(visitor, path, html.unescape(link[1]), key) if link else []),
+    ]
 
 
 def test_people_come_in_rank_order_and_are_filtered(owner, library):
@@ -30,14 +40,20 @@ def test_people_come_in_rank_order_and_are_filtered(owner, library):
 
 
 def test_pages_of_faces_cover_a_person_in_either_order(owner, library, monkeypatch):
-    monkeypatch.setattr(pages, "FACES_A_PAGE", 4)
+    monkeypatch.setattr(paging, "FACES_A_PAGE", 2)
     person = library.people()[0].id
     best = [face.id for face in library.faces(person)]
     for show, expected in (("best", best), ("doubtful", best[::-1])):
-        one, two, beyond = (owner.read(f"/people/{person}?show={show}&page={n}") for n in (1, 2, 9))
-        assert listed(one, "face") + listed(two, "face") == expected
-        assert "page=2" in one and "page=3" not in two
-        assert beyond == two
+        forward = leaf(owner, f"/people/{person}", f"?show={show}", "]")
+        assert [face for faces in forward for face in faces] == expected
+        assert leaf(owner, f"/people/{person}", f"?show={show}&page=99", "[") == forward[::-1]
+
+
+def test_a_page_that_was_emptied_gives_way_to_the_last(owner, library, monkeypatch):
+    monkeypatch.setattr(paging, "FACES_A_PAGE", 2)
+    best = [face.id for face in library.faces(1)]
+    library.reject(best[4:])
+    assert listed(owner.read(f"/people/1?page=3&after={best[3]}"), "face") == best[2:4]
 
 
 def test_a_person_lists_who_they_appear_with(owner, library):
@@ -47,34 +63,31 @@ def test_a_person_lists_who_they_appear_with(owner, library):
     assert links == [str(other.id) for other, _ in library.companions(person)]
 
 
-def test_an_empty_library_says_what_to_do_next(serve, tmp_path):
-    with Library(tmp_path) as library:
-        visitor = serve(library)
-        visitor.enter()
-        assert "facefold scan" in visitor.read("/")
-        for address in ("/?show=named", "/faces", "/faces?page=2", "/suggestions"):
-            assert 'class="empty"' in visitor.read(address)
+def test_an_empty_library_says_what_to_do_next(blank, serve):
+    visitor = serve(blank)
+    visitor.enter()
+    assert "facefold scan" in visitor.read("/")
+    for address in ("/?show=named", "/faces", "/faces?page=2", "/suggestions"):
+        assert 'class="empty"' in visitor.read(address)
 
 
-def test_descriptors_without_photos_can_be_reviewed(serve, tmp_path):
-    with Library(tmp_path) as library:
-        [face, *_] = library.add_descriptors(np.eye(3), match_distance=0.5)
-        visitor = serve(library)
-        visitor.enter()
-        assert "Group the faces" in visitor.read("/")
-        assert visitor.get(f"/faces/{face}.jpg").headers["content-type"] == "image/svg+xml"
-        assert listed(visitor.read(f"/photos/{library.face(face).photo}"), "face") == [face]
+def test_descriptors_without_photos_can_be_reviewed(blank, serve):
+    [face, *_] = blank.add_descriptors(np.eye(3), match_distance=0.5)
+    visitor = serve(blank)
+    visitor.enter()
+    assert "Group the faces" in visitor.read("/")
+    assert visitor.get(f"/faces/{face}.jpg").headers["content-type"] == "image/svg+xml"
+    assert listed(visitor.read(f"/photos/{blank.face(face).photo}"), "face") == [face]
 
 
 @pytest.mark.parametrize("name", ["Portrait_6.jpg", "IMG_2682.heic", "canon_eos_6d.dng"])
-def test_a_photo_is_served_upright_and_small(data, serve, tmp_path, name):
+def test_a_photo_is_served_upright_and_small(data, blank, serve, tmp_path, name):
     source = shutil.copy(data / "formats" / name, tmp_path)
-    with Library(tmp_path / "library") as library:
-        library.add_descriptors([[1.0, 0.0]], match_distance=0.5, photos=[source])
-        photo = library.photo(source)
-        visitor = serve(library)
-        visitor.enter()
-        shown = Image.open(io.BytesIO(visitor.get(f"/photos/{photo.id}.jpg").content))
+    blank.add_descriptors([[1.0, 0.0]], match_distance=0.5, photos=[source])
+    photo = blank.photo(source)
+    visitor = serve(blank)
+    visitor.enter()
+    shown = Image.open(io.BytesIO(visitor.get(f"/photos/{photo.id}.jpg").content))
     assert shown.format == "JPEG" and max(shown.size) <= images.LONGEST_SIDE
     assert shown.width / shown.height == pytest.approx(photo.width / photo.height, rel=0.01)
     assert not shown.getexif()

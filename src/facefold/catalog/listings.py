@@ -40,7 +40,7 @@ _FACES: dict[FaceFilter, str] = {
     "all": f"NOT {_IGNORED}",
     "ungrouped": "faces.person IS NULL AND pinned = 0",
     "ignored": "faces.person IS NULL AND pinned = 1",
-    "suggested": f"name IS NOT NULL AND NOT hidden AND NOT {CONFIRMED}",
+    "suggested": f"pinned = 0 AND name IS NOT NULL AND NOT hidden AND NOT {CONFIRMED}",
 }
 
 
@@ -84,6 +84,7 @@ def faces(
     which: FaceFilter = "all",
     doubtful_first: bool = False,
     every_path: bool = False,
+    after: int | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[Face]:
@@ -95,10 +96,18 @@ def faces(
     conditions = ["present", "origin != 'forgotten'", *chosen_values]
     if which != "all" or not chosen_values:
         conditions.append(_FACES[which])
-    order = "faces.id"
+    key, way, beyond = ["faces.id"], "ASC", ">"
     if person is not None or which in ("ungrouped", "ignored"):
-        way = "ASC" if doubtful_first else "DESC"
-        order = f"pinned {way}, centrality {way}, faces.id {way}"
+        # Every filter but "all" fixes `pinned`.
+        key = [*(["pinned"] if which == "all" else []), "centrality", "faces.id"]
+        way, beyond = ("ASC", ">") if doubtful_first else ("DESC", "<")
+    order = ", ".join(f"{column} {way}" for column in key)
+    if after is not None:
+        # Without the plus signs, SQLite seeks on the first column only.
+        place = f"SELECT +{', +'.join(key)} FROM faces WHERE id = ?"
+        follows = f"({', '.join(key)}) {beyond} ({place})"
+        conditions.append(follows)
+        chosen_values[follows] = after
     files = "files.photo = photos.id" if every_path else f"path = {_BEST_PATH}"
     shown = """faces CROSS JOIN photos ON photos.id = faces.photo
         LEFT JOIN identities ON identities.person = faces.person"""

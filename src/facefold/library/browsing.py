@@ -77,13 +77,15 @@ class Browsing(Core):
         which: FaceFilter = "all",
         doubtful_first: bool = False,
         every_path: bool = False,
+        after: int | None = None,
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Face]:
         """A person's faces come confirmed and central ones first, unless `doubtful_first`.
 
         Ignored faces are left out unless their person or photo is asked for. With `every_path`,
-        a face is listed once for each copy of its photo.
+        a face is listed once for each copy of its photo. `after` is the face that the last page
+        ended with: unlike `offset`, it costs nothing for the faces before it.
         """
         with self._db.reading():
             return listings.faces(
@@ -93,6 +95,7 @@ class Browsing(Core):
                 which=which,
                 doubtful_first=doubtful_first,
                 every_path=every_path,
+                after=after,
                 limit=limit,
                 offset=offset,
             )

@@ -20,7 +20,7 @@ _STATUS = (
 )
 _SAID_PLAINLY = {
     404: "there is no such page",
-    405: "that address is not used that way",
+    405: "that address takes another method",
     413: TOO_LARGE,
 }
 

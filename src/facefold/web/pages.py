@@ -1,46 +1,21 @@
 """The pages. They only read, and each costs what it shows, whatever the library's size."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from platformdirs import user_pictures_path
 
 from facefold.library import Library
 from facefold.records import Face, PeopleFilter, Person
 from facefold.web.inputs import Count, Id, OpenLibrary, RunningJobs
+from facefold.web.paging import Place, page_of_faces, page_of_people
 from facefold.web.render import html
 
-PEOPLE_A_PAGE = 60
-FACES_A_PAGE = 120
 QUESTIONS_A_ROUND = 20
 _FACES_A_SIDE = 5
 _CHOICES = 8
 
-Item = TypeVar("Item")
-PageNumber = Annotated[int, Query(ge=1, le=10**6)]
-
 router = APIRouter()
-
-
-@dataclass(frozen=True)
-class Paged(Generic[Item]):
-    items: list[Item]
-    number: int
-    more: bool
-    last: int | None
-    """Known only where counting is free."""
-
-
-def _paged(
-    listing: Callable[..., list[Item]], number: int, size: int, total: int | None = None
-) -> Paged[Item]:
-    last = None if total is None else max(1, -(-total // size))
-    number = min(number, last or number)
-    items = listing(limit=size + 1, offset=(number - 1) * size)
-    return Paged(items[:size], number, len(items) > size, last)
 
 
 def _page(library: Library, template: str, **values: object) -> Response:
@@ -51,12 +26,12 @@ def _page(library: Library, template: str, **values: object) -> Response:
 def people(
     library: OpenLibrary,
     jobs: RunningJobs,
+    place: Place,
     show: PeopleFilter = "all",
     search: str = "",
-    page: PageNumber = 1,
 ) -> Response:
     search = search.strip()
-    found = _paged(partial(library.people, show, search=search), page, PEOPLE_A_PAGE)
+    found = page_of_people(library, place, show, search)
     return _page(
         library,
         "people.html",
@@ -73,22 +48,23 @@ def people(
 def one_person(
     library: OpenLibrary,
     person: Id,
+    place: Place,
     show: Literal["best", "doubtful", "suggested"] = "best",
-    page: PageNumber = 1,
 ) -> Response:
     found = library.person(person)
-    listing = partial(
-        library.faces,
+    faces = page_of_faces(
+        library,
+        place,
         person,
         which="suggested" if show == "suggested" else "all",
         doubtful_first=show == "doubtful",
+        total=found.suggested if show == "suggested" else found.faces,
     )
-    total = found.suggested if show == "suggested" else found.faces
     return _page(
         library,
         "person.html",
         person=found,
-        faces=_paged(listing, page, FACES_A_PAGE, total),
+        faces=faces,
         show=show,
         companions=library.companions(person, _CHOICES),
     )
@@ -96,9 +72,9 @@ def one_person(
 
 @router.get("/faces")
 def other_faces(
-    library: OpenLibrary, show: Literal["ungrouped", "ignored"] = "ungrouped", page: PageNumber = 1
+    library: OpenLibrary, place: Place, show: Literal["ungrouped", "ignored"] = "ungrouped"
 ) -> Response:
-    faces = _paged(partial(library.faces, which=show), page, FACES_A_PAGE)
+    faces = page_of_faces(library, place, which=show)
     return _page(library, "faces.html", faces=faces, show=show)
 
 
