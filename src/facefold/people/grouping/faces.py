@@ -17,7 +17,7 @@ Mask = NDArray[np.bool_]
 NOBODY = -1
 """The person of a face that is in no group."""
 
-WEAK = 0.3
+WEAK = 0.25
 """A face of lower quality may join a group, but never starts one or links two."""
 
 
@@ -95,7 +95,9 @@ class Calibration:
     """What a full grouping learnt about a library's distances."""
 
     cutoff: float
-    """The cosine distance under which two faces of this library are taken for one person."""
+    """The cosine distance under which two typical faces of it are taken for one person."""
+    strangers: float
+    """The usual cosine distance between two different people in it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,37 +2,37 @@
 
 import numpy as np
 
-from facefold.people.grouping.faces import NOBODY, FaceSet, Ints
+from facefold.people.grouping.arrays import largest
+from facefold.people.grouping.faces import NOBODY, WEAK, FaceSet, Ints, Mask
+from facefold.people.grouping.groups import Groups
 
 
-def identify(faces: FaceSet, group: Ints) -> Ints:
-    """The person of each face, given groups (labels from 0) that hold one pinned person at most.
+def identify(faces: FaceSet, groups: Groups) -> Ints:
+    """The person of each face.
 
-    A group takes the id of its pinned faces, else the id that it shares most faces with, else a
-    new one, the largest group first. An unpinned group within one photo is nobody.
+    A group takes its owner's id, else the free id that it shares most faces with, else a new one,
+    the largest group first. Without an owner it needs good faces in two photos, or is nobody.
     """
-    count = int(group.max(initial=-1)) + 1
-    ids = np.full(count, NOBODY)
-    ids[group[faces.pinned]] = faces.person[faces.pinned]
-    lasting = _in_several_photos(faces.photo, group, count)
+    ids, count = groups.owner.copy(), len(groups)
+    wanting = (ids == NOBODY) & _in_several_photos(faces, groups)
 
-    taken = set(ids.tolist())
-    known = (faces.person != NOBODY) & lasting[group]
-    pairs, shared = np.unique(faces.person[known] * count + group[known], return_counts=True)
+    known = wanting[groups.label] & (faces.person != NOBODY)
+    pairs, shared = np.unique(faces.person[known] * count + groups.label[known], return_counts=True)
+    taken = set(ids[ids != NOBODY].tolist())
     for pair in pairs[np.argsort(-shared, kind="stable")].tolist():
         person, heir = divmod(pair, count)
         if ids[heir] == NOBODY and person not in taken:
             ids[heir] = person
             taken.add(person)
 
-    new = np.flatnonzero(lasting & (ids == NOBODY))
-    by_size = np.argsort(-np.bincount(group, minlength=count)[new], kind="stable")
-    first = max(faces.next_id, int(faces.person.max(initial=NOBODY)) + 1)
-    ids[new[by_size]] = first + np.arange(len(new))
-    return ids[group]
+    new = np.flatnonzero(wanting & (ids == NOBODY))
+    first = max(faces.next_id, int(faces.person.max()) + 1, int(ids.max()) + 1)
+    ids[new[np.argsort(-groups.size[new], kind="stable")]] = first + np.arange(len(new))
+    return ids[groups.label]
 
 
-def _in_several_photos(photo: Ints, group: Ints, count: int) -> np.ndarray:
-    some_photo = np.zeros(count, dtype=np.int64)
-    some_photo[group] = photo
-    return np.bincount(group[photo != some_photo[group]], minlength=count) > 0
+def _in_several_photos(faces: FaceSet, groups: Groups) -> Mask:
+    good = faces.quality >= WEAK
+    label, photo = groups.label[good], faces.photo[good]
+    last = largest(photo, label, len(groups), 0)
+    return np.bincount(label[photo != last[label]], minlength=len(groups)) > 0

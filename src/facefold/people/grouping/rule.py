@@ -1,0 +1,158 @@
+"""The one rule for what counts as one person, for every pack and every size of library.
+
+Distances are shares of the pack's match distance, so no constant here belongs to one pack.
+docs/grouping.md explains each term and says how the constants were chosen.
+"""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from facefold.people.grouping.faces import NOBODY, WEAK, Calibration, FaceSet, Floats, Ints
+from facefold.people.grouping.groups import Groups
+from facefold.people.lobes import STRANGERS
+from facefold.people.recognition import naming_cutoff
+
+NEIGHBORS = 12
+_LEVEL_RANKS = slice(1, 8)
+"""The nearest group is left out of the level, since it may be the same person."""
+_FAR = 1.3
+"""Stands in for the strangers that a small library lacks."""
+
+_BASE = 0.74
+_LEVEL_POWER = 0.35
+_WIDTH_POWER = 0.22
+_WIDER_SPREAD = 0.42
+_NARROWER_SPREAD = 0.2
+_LARGER_EVIDENCE = 0.05
+_SMALLER_EVIDENCE = 0.3
+_BETTER_QUALITY = 0.5
+_WORSE_QUALITY = 0.05
+_FARTHEST = 1.08
+_SAME_MEAN = 0.2
+_LONGEST_LINK = 0.55
+_LINK = 0.77
+_SAMPLE = 400
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The limits for one library."""
+
+    match_distance: float
+    strangers: float
+    """The usual distance between different people."""
+    link: float
+    """Two good faces nearer than this are joined in the graph."""
+    naming: float
+    """What recognition would ask of a face before it gave it a name."""
+    fixed: bool
+    """The user chose `link`, and it is the only limit."""
+
+    @classmethod
+    def of(
+        cls,
+        faces: FaceSet,
+        match_distance: float,
+        cutoff: float | None,
+        earlier: Calibration | None,
+    ) -> "Rule":
+        usual = earlier.strangers if earlier else _usual_distance(faces, match_distance)
+        strangers = usual / match_distance
+        link = _link(len(faces), strangers) if cutoff is None else cutoff / match_distance
+        people = max(len(np.unique(faces.person[faces.pinned])), 1)
+        naming = naming_cutoff(people, match_distance, None) / match_distance
+        return cls(match_distance, strangers, link, naming, fixed=cutoff is not None)
+
+    def link_limits(self, better: Floats, worse: Floats) -> Floats:
+        """The longest link, as a cosine distance, between faces of these qualities."""
+        trust = 1 if self.fixed else _trust(better, worse)
+        limits: Floats = np.where(worse < WEAK, 0, self.link * self.match_distance * trust)
+        return limits
+
+    def limits(self, groups: Groups, a: Ints, b: Ints) -> Floats:
+        """The mean distance under which group `a[i]` joins `b[i]`; 0 where it never may."""
+        worse, better = _sorted(groups.quality, a, b)
+        allowed = (better >= WEAK) & np.where(
+            groups.owner[a] == NOBODY, True, groups.owner[a] == groups.owner[b]
+        )
+        if self.fixed:
+            return np.where(allowed, self.link, 0).astype(np.float32)
+        narrower, wider = _sorted(groups.spread, a, b)
+        doubt_of_smaller, doubt_of_larger = (
+            n.clip(min=1) ** -0.5 for n in _sorted(groups.evidence, a, b)
+        )
+        limits = self._for_two_faces(groups.level[a], groups.level[b]) * np.exp(
+            _WIDER_SPREAD * wider
+            + _NARROWER_SPREAD * narrower
+            + _LARGER_EVIDENCE * (1 - doubt_of_larger)
+            - _SMALLER_EVIDENCE * (1 - doubt_of_smaller)
+        )
+        # Pieces of one person have nearly the same mean, and the better the two means are known,
+        # the less they may differ: that keeps siblings apart.
+        same_mean = _SAME_MEAN + (narrower + wider) / 2
+        limits = limits.clip(same_mean, same_mean + doubt_of_smaller) * _trust(better, worse)
+        limits = np.minimum(limits, _FARTHEST)
+        cautious = np.minimum(limits, self._for_a_name(narrower, wider))
+        return np.where(allowed, np.where(groups.pinned[b], cautious, limits), 0)
+
+    def calibration(self, groups: Groups) -> Calibration:
+        levels = groups.level[groups.alive & (groups.quality >= WEAK)]
+        typical = np.median(levels if len(levels) else [_FAR], keepdims=True)
+        cutoff = self.link if self.fixed else float(self._for_two_faces(typical, typical)[0])
+        return Calibration(cutoff * self.match_distance, self.strangers * self.match_distance)
+
+    def _for_two_faces(self, level_a: Floats, level_b: Floats) -> Floats:
+        # Where strangers lie far off on average they also scatter widely, and some come very near.
+        base = _BASE * (self.strangers / _FAR) ** -_WIDTH_POWER
+        limits: Floats = np.maximum(base * (level_a * level_b) ** _LEVEL_POWER, self.link)
+        return limits
+
+    def _for_a_name(self, spread_a: Floats, spread_b: Floats) -> Floats:
+        """`naming`, carried over from recognition's scale to mean distances."""
+        shrinking = np.sqrt(((1 - spread_a / STRANGERS) * (1 - spread_b / STRANGERS)).clip(min=0))
+        limits: Floats = STRANGERS - (STRANGERS - self.naming) * shrinking
+        return limits
+
+
+def stranger_level(distances: Floats) -> Floats:
+    """How near strangers come to each group, given a row of distances to its nearest groups."""
+    nearest = np.full((len(distances), NEIGHBORS), _FAR, np.float32)
+    nearest[:, : distances.shape[1]] = distances.clip(0, _FAR)
+    level: Floats = np.sort(nearest, axis=1)[:, _LEVEL_RANKS].mean(axis=1)
+    return level
+
+
+def _usual_distance(faces: FaceSet, match_distance: float) -> float:
+    """The median over pairs beyond the match distance, which are nearly all strangers.
+
+    Few people give a poor estimate and one person gives none, so it stays within what packs have.
+    """
+    good = np.flatnonzero(faces.quality >= WEAK)
+    sample = faces.descriptors[good[:: 1 + len(good) // _SAMPLE]]
+    distances = 1 - sample @ sample.T
+    apart = np.append(distances[distances > match_distance], _FAR * match_distance)
+    return float(np.clip(np.median(apart), _FAR * match_distance, 2 * match_distance))
+
+
+def _link(count: int, strangers: float) -> float:
+    """A distance at which few of `count` faces have a stranger.
+
+    The logarithm of strangers' distances is near normal, and we know two of its quantiles: the
+    median, and the match distance, under which about one pair in a hundred falls.
+    """
+    quantile = NormalDist().inv_cdf
+    beyond = quantile(0.03 / max(count, 3)) / quantile(0.01) - 1
+    return min(_LONGEST_LINK, _LINK * float(strangers**-beyond))
+
+
+def _trust(better: Floats, worse: Floats) -> Floats:
+    """Poor faces resemble each other whoever they are; one good face of the two is mostly enough."""
+    trust: Floats = np.exp(_BETTER_QUALITY * (better - 1) + _WORSE_QUALITY * (worse - 1))
+    return trust
+
+
+def _sorted(values: Floats, a: Ints, b: Ints) -> tuple[Floats, Floats]:
+    first, second = values[a], values[b]
+    return np.minimum(first, second), np.maximum(first, second)
