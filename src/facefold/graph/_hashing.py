@@ -16,9 +16,8 @@ def is_symmetric(rows: Rows) -> bool:
     bits = weights.view(f"u{weights.itemsize}")
     with Threads(worthwhile=len(rows.targets) > 500_000) as threads:
         parts = spans(rows.nodes, threads.count)
-        return bool(
-            sum(threads.over(parts, _asymmetry, rows.starts, rows.targets, bits)) % 2**64 == 0
-        )
+        sums = threads.over(parts, _asymmetry, rows.starts, rows.targets, bits)
+    return bool(sum(sums) % 2**64 == 0)
 
 
 @helper

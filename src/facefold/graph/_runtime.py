@@ -6,10 +6,12 @@ threads enter it at once.
 """
 
 import math
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -28,9 +30,13 @@ R = TypeVar("R")
 # and to run than some of the loops themselves.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))))
+
 
 def kernel(function: F) -> F:
     """Compiles `function` on its first call, and keeps the machine code on disk."""
+    # Numba's cache watches only the kernel's own file, but helpers and constants come from others.
+    function.__qualname__ += f"_{_SOURCES:08x}"
     try:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
