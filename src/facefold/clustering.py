@@ -11,6 +11,7 @@ from scipy import sparse
 from facefold import graph
 from facefold.datafiles.data import Data, Network, Points, Words
 from facefold.eigenfaces.fitting import column_deviations
+from facefold.eigenfaces.space import as_rows
 from facefold.errors import InputError
 from facefold.graph import Metric, Weighting
 
@@ -99,7 +100,7 @@ def point_graph(
             raise InputError(f"with the {metric} metric, a radius needs a number of neighbors too")
         return graph.radius_graph(points, radius)
     count = len(points)
-    k = min(int(1.25 * math.sqrt(count)), max(2, count // 4), _MOST_NEIGHBORS)
+    k = min(int(1.25 * math.sqrt(count)), max(1, count // 4), _MOST_NEIGHBORS)
     targets, distances = graph.nearest(points, k, metric=metric)
     before, after = distances[:, _SURE_NEIGHBORS - 1 : -1], distances[:, _SURE_NEIGHBORS:]
     kept = targets >= 0
@@ -143,6 +144,7 @@ def _distances(data: Data, settings: ClusterSettings, *, few: bool = False) -> s
         return graph.string_graph(data.names, radius=radius)
     points = data.values
     if settings.standardize:
-        points = (points - points.mean(axis=0)) / column_deviations(points)
+        deviations = column_deviations(as_rows(points))
+        points = (points - points.mean(axis=0)) / deviations
     metric = settings.metric or "euclidean"
     return point_graph(points, metric=metric, neighbors=settings.neighbors, radius=settings.radius)

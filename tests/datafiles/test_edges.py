@@ -122,6 +122,10 @@ def test_names_stay_text(read):
     assert read("0 900000000000000001\n5 0\n", kind="edges").names[-1] == 900000000000000001
 
 
+def test_addresses_are_names(edges):
+    assert edges("10.0.0.1,10.0.0.2\n10.0.0.2,10.0.0.1\n")[0] == ("10.0.0.1", "10.0.0.2", 1)
+
+
 def test_what_is_left_out_is_said(edges, notes):
     assert edges("Log\nfrom,to,timestamp\na,b,1700000000\n") == [("a", "b", 1)]
     assert notes == [
@@ -166,6 +170,6 @@ def test_a_file_of_many_blocks(read, monkeypatch):
     lines = [f"{a} {b}\n" + "# note\n" * (a == 0) for a, b in pairs.tolist()]
     expected = np.zeros((30, 30))
     np.add.at(expected, tuple(pairs.T), 1)
-    for ending in ("", "  \n"):
+    for ending in ("", "  \n", '""\n'):
         network = read("".join(lines) + ending, kind="edges")
         assert np.array_equal(network.adjacency().toarray(), expected)

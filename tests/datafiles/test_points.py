@@ -68,6 +68,11 @@ def test_word_lists(read, content, name, hints):
     assert words.names.tolist() == ["cat", "New York", "null"]
 
 
+def test_entries_with_spaces_and_quotes(read):
+    assert read("Ann Lee\nAnn Leo\n", "w.csv").names.tolist() == ["Ann Lee", "Ann Leo"]
+    assert read('c#\n"hi\nthere\n').names.tolist() == ["c#", '"hi', "there"]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [('["a",\n 3]', "entry 2 is 3"), ('["a",\n"b"', "not valid JSON"), ("[" * 10**5, "too deeply")],

@@ -23,7 +23,7 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("clusterer", [ChineseWhispers(), Felzenszwalb(min_size=5)])
+@pytest.mark.parametrize("clusterer", [ChineseWhispers(50), Felzenszwalb(min_size=5)])
 def test_pipeline_finds_blobs(clusterer):
     labels = make_pipeline(StandardScaler(), Eigenfaces(4), clusterer).fit_predict(POINTS)
     assert adjusted_rand_score(TRUTH, labels) > 0.98

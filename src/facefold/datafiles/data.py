@@ -37,7 +37,7 @@ class Network:
         return sparse.csr_array((least, divmod(pairs, nodes)), shape=self.edges.shape)
 
     def __str__(self) -> str:
-        return f"a graph of {len(self.names):,} nodes and {self.edges.nnz:,} edges"
+        return f"a graph of {_some(len(self.names), 'node')} and {_some(self.edges.nnz, 'edge')}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Points:
     columns: tuple[str, ...]
 
     def __str__(self) -> str:
-        return f"{len(self.names):,} points of dimension {len(self.columns):,}"
+        return f"{_some(len(self.names), 'point')} of dimension {len(self.columns):,}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +56,14 @@ class Words:
     names: Names
 
     def __str__(self) -> str:
-        return f"a list of {len(self.names):,} words"
+        return f"a list of {_some(len(self.names), 'word')}"
 
 
 Data = Network | Points | Words
+
+
+def _some(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _compressed_by_sorting(edges: sparse.coo_array) -> sparse.csr_array:

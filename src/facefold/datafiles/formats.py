@@ -6,8 +6,9 @@ from facefold.datafiles import edges, matrices, words
 from facefold.datafiles.data import Data
 from facefold.datafiles.hints import Hints
 from facefold.datafiles.kinds import kind_of_lines, kind_of_table
+from facefold.datafiles.numbers import looks_numeric
 from facefold.datafiles.points import read_points
-from facefold.datafiles.rows import BLANKS, find_separator, head
+from facefold.datafiles.rows import BLANKS, find_separator, sample_lines
 from facefold.datafiles.table import Table, read_table
 from facefold.datafiles.text import ending, read_text
 from facefold.errors import InputError
@@ -39,9 +40,10 @@ def read_any_text(text: str, suffix: str, hints: Hints, notify: Notify) -> Data:
         return words.read_word_lines(text, hints.header)
 
     separator = find_separator(text)
-    if tabular and separator == BLANKS and hints.kind in (None, "words") and _is_one_column(text):
+    may_be_words = (hints.kind or hints.likely) in (None, "words")
+    if tabular and separator == BLANKS and may_be_words and _is_one_column(text):
         separator = "\t"  # Spaces belong to the entries.
-    kind = hints.kind or kind_of_lines(head(text, separator), separator)
+    kind = hints.kind or kind_of_lines(text, separator)
     if kind == "adjacency":
         return edges.read_adjacency(text, separator)
     if kind == "words" and not tabular:
@@ -59,7 +61,8 @@ def read_any_text(text: str, suffix: str, hints: Hints, notify: Notify) -> Data:
 
 
 def _is_one_column(text: str) -> bool:
-    return any(len(row.cells) == 1 for row in head(text, BLANKS)[1:])
+    """Only numbers are parted by blanks in a file that calls itself CSV."""
+    return not any(map(looks_numeric, sample_lines(text)[-1].split()[1:]))
 
 
 def _column_of_words(table: Table, hints: Hints) -> Data:

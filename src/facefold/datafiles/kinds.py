@@ -12,7 +12,7 @@ from facefold.datafiles.hints import Hints, Kind
 from facefold.datafiles.layout import edge_ends, plain_name
 from facefold.datafiles.nodes import number_nodes
 from facefold.datafiles.numbers import looks_numeric, matches
-from facefold.datafiles.rows import BLANKS, Row, usual_width
+from facefold.datafiles.rows import BLANKS, sample_lines
 from facefold.datafiles.table import Table
 
 _NODE_NAME = re.compile("node|vertex|id$")
@@ -20,20 +20,20 @@ _WORTH_JUDGING = range(100, 1_000_000)
 """Fewer rows prove nothing against what a command expects, and more take time."""
 
 
-def kind_of_lines(sample: Sequence[Row], separator: str) -> Kind | None:
+def kind_of_lines(text: str, separator: str) -> Kind | None:
     """The kinds whose lines differ in length; None for a table."""
-    if not sample:
-        return None
-    widths = Counter(len(row.cells) for row in sample)
-    ragged = 3 * widths[usual_width(sample)] < 2 * len(sample) and len(widths) > 2
-    firsts = [row.cells[0].removesuffix(":") for row in sample]
-    others = {cell for row in sample for cell in row.cells[1:]}
+    split = (line.split(None if separator == BLANKS else separator) for line in sample_lines(text))
+    lines = [cells for line in split if (cells := [x.strip() for x in line if x.strip()])]
+    widths = Counter(map(len, lines))
+    ragged = len(widths) > 2 and 3 * max(widths.values()) < 2 * len(lines)
+    firsts = [cells[0].removesuffix(":") for cells in lines]
+    others = {cell for cells in lines for cell in cells[1:]}
     whole = all(cell.isdecimal() for cell in [*firsts, *others])
     linked = whole or 2 * len(others & set(firsts)) > len(others)
     if ragged and linked and len(set(firsts)) == len(firsts):
         return "adjacency"
     textual = 2 * sum(map(looks_numeric, firsts)) < len(firsts)
-    if separator == BLANKS and textual and (ragged or 4 * widths[1] > len(sample)):
+    if separator == BLANKS and textual and (ragged or 4 * widths[1] > len(lines)):
         return "words"
     return None
 

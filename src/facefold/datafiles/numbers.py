@@ -20,7 +20,10 @@ Column = Any
 MISSING = frozenset({"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "infinity"})
 
 # Wider than what parses, so that "12 cm" or "(3.5)" is refused as a number, not skipped as text.
-_NUMBER_LIKE = re.compile(r"[$€£(]?[-+\u2212]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?( ?[a-z%°€)-]{1,3})?")
+_NUMBER_LIKE = re.compile(
+    r"(?!(\d+\.){3})"  # An IP address is a name.
+    r"[$€£(]?[-+\u2212]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?( ?[a-z%°€)-]{1,3})?"
+)
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _MARKS: dict[DecimalMark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
 _PROOF = (

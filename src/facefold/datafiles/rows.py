@@ -66,15 +66,19 @@ def usual_width(sample: Sequence[Row]) -> int:
     return Counter(len(row.cells) for row in reversed(sample)).most_common(1)[0][0]
 
 
-def find_separator(text: str) -> str:
-    """Whichever of tab, semicolon, comma and bar splits the most rows alike, else blanks."""
+def sample_lines(text: str) -> list[str]:
+    """The first lines of data, with each quoted value cut down to one letter."""
     lines = (found[0].strip(" \n") for found in _LINE.finditer(text))
-    filled = (
-        line for line in lines if line.strip() and not line.lstrip().startswith(COMMENT_MARKS)
-    )
-    sample = [re.sub('"[^"]*"', "x", line) for line in islice(filled, _HEAD_ROWS)]
+    data = (line for line in lines if line.strip() and not line.lstrip().startswith(COMMENT_MARKS))
+    sample = [re.sub('"[^"]*"', "x", line) for line in islice(data, _HEAD_ROWS)]
     if not sample:
         raise InputError("it holds no data; lines that start with # or % are comments")
+    return sample
+
+
+def find_separator(text: str) -> str:
+    """Whichever of tab, semicolon, comma and bar splits the most rows alike, else blanks."""
+    sample = sample_lines(text)
     later = sample[len(sample) // 2 :]  # Clear of any titles.
     if _are_aligned_numbers(later):
         return BLANKS

@@ -36,19 +36,21 @@ def _padded(table: Iterator[Row], width: int) -> Iterator[list[str]]:
 
 
 def split_regular(text: str, separator: str, layout: Layout) -> list[Column] | None:
-    """The columns, or None unless each row has every cell and one separator between them."""
+    """The columns, or None unless each row has every cell, and any quotes are plain."""
     start = layout.first.offset
     first_line = text[start : text.index("\n", start)]
-    if separator == BLANKS:
-        separator, other = ("\t", " ") if "\t" in first_line else (" ", "\t")
-        if text.find(other, start) >= 0:
-            return None
-    fields = first_line.count(separator) + 1
-    if fields < layout.width:
-        return None
+    mark = "\t" if separator == BLANKS and "\t" in first_line else separator
+    fields = max(layout.width, first_line.count(mark) + 1)
 
-    def split(block: slice) -> list[Column] | None:
-        return _split_block(text[block], separator, fields, layout.width)
+    def split(span: slice) -> list[Column] | None:
+        block = text[span]
+        if separator != BLANKS:
+            return _split_block(block, mark, fields, layout.width)
+        mixed = (" " if mark == "\t" else "\t") in block
+        columns = None if mixed else _split_block(block, mark, fields, layout.width)
+        if columns or '"' in block:
+            return columns
+        return _split_block(_squeezed(block), " ", layout.width, layout.width)
 
     # Blocks that fit in the cache, so that the text is never copied whole.
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
@@ -67,6 +69,14 @@ def _blocks(text: str, start: int, size: int) -> Iterator[slice]:
         stop = text.find("\n", start + size) + 1 or len(text)
         yield slice(start, stop)
         start = stop
+
+
+def _squeezed(block: str) -> str:
+    """One space for each run of blanks, and none at the ends of lines."""
+    block = block.replace("\t", " ")
+    while "  " in block:
+        block = block.replace("  ", " ")
+    return block.replace(" \n", "\n").replace("\n ", "\n").lstrip(" ")
 
 
 def _split_block(block: str, separator: str, fields: int, width: int) -> list[Column] | None:

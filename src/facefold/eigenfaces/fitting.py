@@ -14,7 +14,6 @@ from facefold.errors import InputError
 # Squaring the matrix halves the digits of its small singular values. One that is this fraction of
 # the largest still has about eight.
 _SMALLEST_TRUSTED = 1e-4
-_LARGEST_VALUE = 1e100
 
 
 def fit_eigenfaces(
@@ -44,8 +43,6 @@ def fit_eigenfaces(
     count, width = rows.shape
     if count < 2:
         raise InputError("eigenfaces take 2 samples or more, not 1 sample")
-    if max(float(rows.max()), -float(rows.min())) > _LARGEST_VALUE:
-        raise InputError(f"values beyond {_LARGEST_VALUE:g} are too large to square")
     most = min(count - 1, width)
     _check_choice(components, variance, error, most)
 

@@ -10,6 +10,8 @@ from facefold.errors import InputError
 
 Floats = NDArray[np.float64]
 
+_LARGEST = 1e100
+
 
 class Unlikeness(NamedTuple):
     """How unlike a face each sample is, in the units of its (standardised) values."""
@@ -114,9 +116,9 @@ def as_rows(samples: ArrayLike, width: int | None = None) -> NDArray[Any]:
     rows = rows.reshape(len(rows), -1)
     if width is not None and rows.shape[1] != width:
         raise InputError(f"expected {width:,} values in each sample, not {rows.shape[1]:,}")
-    if rows.dtype.kind == "f" and not np.isfinite(rows).all():
-        row = np.isfinite(rows).all(axis=1).argmin()
-        raise InputError(f"sample {row} holds NaN or infinity")
+    if rows.dtype.kind == "f" and not max(float(rows.max()), -float(rows.min())) <= _LARGEST:
+        row = (np.abs(rows, dtype=np.float64) <= _LARGEST).all(axis=1).argmin()
+        raise InputError(f"sample {row} holds NaN, infinity or a value too large to square")
     return rows
 
 
