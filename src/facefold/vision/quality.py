@@ -31,12 +31,12 @@ def measure(crop: Image, box: Floats, landmarks: Floats, score: float) -> Signal
 
 
 def face_quality(signals: Signals) -> float:
-    """From 0 to 1. One bad signal is enough to make a face weak."""
-    return min(
-        _ramp(signals.size, 12, 48),
-        _ramp(signals.sharpness, 0.04, 0.2),
-        _ramp(signals.pose, 0.9, 0.3),
-        _ramp(signals.score, 0, 0.7),
+    """From 0 to 1. One bad signal is enough to make a face weak, and so are several poor ones."""
+    return (
+        _ramp(signals.size, 14, 50)
+        * _ramp(signals.sharpness, 0.08, 0.26)
+        * _ramp(signals.pose, 0.7, 0.15)
+        * _ramp(signals.score, 0.3, 0.85)
     )
 
 
