@@ -16,8 +16,7 @@ from facefold.people.grouping import FaceSet, group_faces
 from facefold.records import Notify, quiet
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from facefold.plots import Axes, Figure
 
 Adjacency = NDArray[np.float64]
 """Dense and symmetric: at [i, j] the weight between the nodes with those ids, or 0."""

@@ -1,5 +1,8 @@
 """Figures: arrays in, a Matplotlib `Figure` out. Nothing here opens a window."""
 
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
 from facefold.plots.charts import (
     plot_convergence,
     plot_distances,
@@ -11,6 +14,8 @@ from facefold.plots.scatter import plot_ellipse, plot_graph, plot_map
 from facefold.plots.style import check_picture_path, save_figure
 
 __all__ = [
+    "Axes",
+    "Figure",
     "check_picture_path",
     "plot_convergence",
     "plot_distances",

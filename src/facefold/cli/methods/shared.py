@@ -27,7 +27,9 @@ def checked_picture(path: Path | None) -> Path | None:
     return path
 
 
-DataFile = Annotated[Path, typer.Argument(metavar="FILE", show_default=False)]
+DataFile = Annotated[
+    Path, typer.Argument(metavar="FILE", help="Text (CSV, TSV, gzip), .mtx, .npy or .json.")
+]
 AsKind = Annotated[
     Kind | None, typer.Option("--as", help="What the file holds.  [default: told from the file]")
 ]
