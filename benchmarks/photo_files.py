@@ -54,7 +54,7 @@ def decode_rows(folder: Path) -> Iterator[Row]:
     files = [path.read_bytes() for path in sorted(folder.glob("*.jpg"))]
 
     def milliseconds(decode: Callable[[bytes, int], object], reduction: int) -> float:
-        return 1000 * np.mean([timed(partial(decode, data, reduction), 3)[0] for data in files])
+        return 1000 * np.mean([timed(partial(decode, data, reduction), 2)[0] for data in files])
 
     for reduction in (1, 2, 4, 8):
         decoders = (with_facefold, with_pillow, with_opencv, floor)

@@ -84,6 +84,12 @@ def test_exclude(tmp_path, glob, gone):
     assert names - {name for name, kind in found.items() if kind == "photo"} == set(gone)
 
 
+def test_exclude_applies_to_files_that_the_shell_listed(tmp_path):
+    make(tmp_path, "a.jpg", "b.png")
+    found = seen(tmp_path, list(tmp_path.iterdir()), exclude=["*.png"])
+    assert found == {"a.jpg": "photo", "b.png": "excluded"}
+
+
 def test_the_stamp_follows_the_sidecars(tmp_path):
     def photo(root):
         return next(each for each in walk([root]) if isinstance(each, PhotoFile))

@@ -2,8 +2,8 @@
 
 import os
 import stat
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -38,7 +38,7 @@ def read_regions(
         try:
             regions = merged(regions, regions_in(load(), frame))
         except PhotoError as error:
-            unreadable(Skipped(source, f"face tags not read: {error}"))
+            unreadable(Skipped(source, str(error)))
     return regions
 
 
@@ -51,12 +51,14 @@ def write_regions(path: Path, regions: Sequence[Region], *, dry_run: bool = Fals
     from facefold.photos.retagging import retagged
 
     sidecar, base = _sidecar_and_base(path)
-    packet = _read(base) if base else b""
+    with _about(base or sidecar):
+        packet = _read(base) if base else b""
     has_names = any(region.name for region in regions)
     if not has_names and (base != sidecar or b"facefold" not in packet.replace(b"\0", b"")):
         return False
     picture = open_photo(path)
-    new = retagged(packet, regions, Frame(picture.width, picture.height, picture.orientation))
+    with _about(base or sidecar):
+        new = retagged(packet, regions, Frame(picture.width, picture.height, picture.orientation))
     if new is None and base == sidecar:
         return False
     try:
@@ -64,6 +66,15 @@ def write_regions(path: Path, regions: Sequence[Region], *, dry_run: bool = Fals
     except OSError as error:
         raise PhotoError(f"cannot write {sidecar.name}: {reason_for(error)}") from error
     return True
+
+
+@contextmanager
+def _about(sidecar: Path) -> Iterator[None]:
+    """A reason is shown beside the photo's path, so it must say when it means the sidecar."""
+    try:
+        yield
+    except PhotoError as error:
+        raise PhotoError(f"{sidecar.name}: {error}") from error
 
 
 def _sidecar_and_base(photo: Path) -> tuple[Path, Path | None]:
@@ -77,10 +88,7 @@ def _sidecar_and_base(photo: Path) -> tuple[Path, Path | None]:
 
 
 def _read(sidecar: Path) -> bytes:
-    try:
-        return read_bytes(sidecar, limit=MAX_XMP_BYTES)
-    except PhotoError as error:
-        raise PhotoError(f"{sidecar.name}: {error}") from error
+    return read_bytes(sidecar, limit=MAX_XMP_BYTES)
 
 
 def _save(sidecar: Path, new: bytes, base: Path | None, old: bytes, dry_run: bool) -> None:

@@ -111,7 +111,7 @@ class _Walker:
             for name, entry in entries.items():
                 if _CLUTTER.match(name):
                     yield Other(folder / name, "clutter")
-                elif self._excluded and self._excluded.search(_folded(entry.path)):
+                elif self._is_excluded(entry.path):
                     yield Other(folder / name, "excluded")
                 elif name in exported:
                     yield Other(folder / name, "exported")
@@ -136,7 +136,12 @@ class _Walker:
         listed = {name if name in entries else spelling.get(_folded(name), name) for name in names}
         wanted = listed.union(*(sidecars_among(entries, name, XMP_PATTERNS) for name in listed))
         files = {name: entry for name, entry in entries.items() if name in wanted}
-        yield from (found for found in _classify(folder, files) if found.path.name in listed)
+        for found in _classify(folder, files):
+            if found.path.name in listed:
+                yield Other(found.path, "excluded") if self._is_excluded(str(found.path)) else found
+
+    def _is_excluded(self, path: str) -> bool:
+        return bool(self._excluded and self._excluded.search(_folded(path)))
 
     def _destination(self, entry: os.DirEntry[str], parent: str) -> str | None:
         """Where a subfolder really is, or None for a link that is not to be followed."""
