@@ -51,7 +51,7 @@ class Framing(NamedTuple):
 
 WIDE = Framing(96, 48)
 """With its surroundings, a face is best told from a thing, and up from down."""
-CLOSE = Framing(128, 86)
+CLOSE = Framing(96, 76)
 """Landmarks are best placed on a face that nearly fills the view."""
 
 

@@ -30,7 +30,7 @@ _OVERVIEW_PIXELS = 512 * 384
 _OVERVIEW_SHORT_SIDE = 256
 _SMALL_IN_SWEEP = 24
 _GROUP, _CROWD = 3, 6
-_WITNESSES = 2
+_WITNESSES = 3
 _CLEARLY = 0.03
 _MINOR_IN_OVERVIEW, _MINOR_IN_PHOTO = 13, 28
 _WHOLE_SIDE, _WHOLE_BORDER = 96, 16
@@ -57,7 +57,7 @@ class _Bars(NamedTuple):
 
     likely: float
     """Enough for an upright face of some size."""
-    minor: float
+    confident: float
     """Enough for a face far in the background, where a mistake is likelier and a miss cheaper."""
     turned: float
     """Enough for a face that is not the way up that the photo is."""
@@ -67,7 +67,7 @@ class _Bars(NamedTuple):
     @classmethod
     def of(cls, detector: Detector) -> "_Bars":
         low, high = detector.doubtful, detector.confident
-        return cls((low + high) / 2, *(high + share * (1 - high) for share in (0.2, 0.4, 0.6)))
+        return cls((low + high) / 2, high, high + 0.4 * (1 - high), high + 0.6 * (1 - high))
 
 
 class _Search:
@@ -90,14 +90,15 @@ class _Search:
             trusted = [f for f in faces if f.turn == turn or f.score >= self._bars.sure]
             faces = distinct(trusted + self._coarse(turn))
         faces = self._finer(faces, turn)
-        sizes = [face.size for face in faces if face.score >= self._detector.confident]
+        sizes = [face.size for face in faces if face.score >= self._bars.confident]
         self.canvas.require(ENOUGH_FACE / min(sizes, default=math.inf))
         return [self._refine(face) for face in faces]
 
     def _way_up(self, faces: Sequence[Face]) -> int:
+        """The best faces vote. The rest were not tried in every turn."""
         votes = [0.0] * 4
-        for face in faces:
-            votes[face.turn] += max(face.score - self._bars.minor, 0)
+        for face in faces[:_WITNESSES]:
+            votes[face.turn] += face.score - self._bars.likely
         return votes.index(max(votes))
 
     def _coarse(self, turn: int) -> list[Face]:
@@ -110,12 +111,12 @@ class _Search:
         return self._settle_all(proposals, turn)
 
     def _glance_sideways(self) -> list[Face]:
-        """Faces in the other three turns, at a quarter of the overview's pixels each."""
+        """Faces in the other three turns, at half of the overview's pixels each."""
         faces = []
         for turn in (1, 2, 3):
-            proposals = sweep(self.canvas, self._detector, self._overview / 2, turn)
+            proposals = sweep(self.canvas, self._detector, 0.7 * self._overview, turn)
             faces += self._settle_all(distinct(proposals)[:_WITNESSES], turn)
-        return [face for face in faces if face.score >= self._bars.minor]
+        return [face for face in faces if face.score >= self._bars.confident]
 
     def _finer(self, faces: list[Face], turn: int) -> list[Face]:
         """Small faces hint at smaller ones, and so does a group. A crowd earns a third sweep."""
@@ -136,7 +137,7 @@ class _Search:
 
     def _settle_all(self, proposals: Sequence[Face], turn: int) -> list[Face]:
         proposals = distinct([face for face in proposals if face.size >= MIN_FACE])
-        if sum(face.score >= self._bars.minor for face in proposals) > MAX_FACES:
+        if sum(face.score >= self._bars.confident for face in proposals) > MAX_FACES:
             raise PhotoError(f"over the limit of {MAX_FACES:,} faces")
         witnesses = _WITNESSES if _best(proposals) < self._bars.sure else 0
         settled = (
@@ -161,7 +162,7 @@ class _Search:
             if _best(others) > max(_best(seen) + _CLEARLY, proposal.score, bars.turned):
                 return max(others, key=lambda face: face.score)
         score = (proposal.score + max(_best(seen), self._detector.doubtful)) / 2
-        if score < (bars.minor if minor else bars.likely):
+        if score < (bars.confident if minor else bars.likely):
             return None
         return blend([proposal, *seen])._replace(score=score)
 
