@@ -31,6 +31,7 @@ from facefold.web.paging import FACES_A_PAGE
 LARGEST_SHARE = 0.2
 NAMED = 10
 SELECTED = 10
+SECONDS_A_ROW = 2
 
 
 def build(folder: Path, count: int, named_early: bool) -> None:
@@ -103,6 +104,7 @@ def requests(library: Library) -> dict[str, tuple[str, dict | None]]:
         "Draw a face": ("/do/draw", {"photo": photo, "box": [900, 900, 400, 400], "to": second.id}),
         "Answer yes": ("/do/answer", {**pair, "same": True}),
         "Answer no": ("/do/answer", {**pair, "same": False}),
+        "Merge the two largest": ("/do/name", {**who, "to": second.id}),
     }
 
 
@@ -153,7 +155,10 @@ def measure(libraries: list[Library], repeats: int) -> Iterator[tuple[object, ..
         browsers = [stack.enter_context(served(library)) for library in libraries]
         for label in plans[0]:
             doing, undoing = defaultdict(list), defaultdict(list)
-            for _ in range(repeats):
+            began = time.perf_counter()
+            for repeat in range(repeats):
+                if repeat >= 3 and time.perf_counter() - began > SECONDS_A_ROW:
+                    break
                 for browser, plan in zip(browsers, plans, strict=True):
                     seconds, reply = browser.ask(*plan[label])
                     doing[browser].append(seconds)
@@ -188,7 +193,8 @@ def main() -> None:
                 build(folder, count, options.named_early)
             libraries.append(stack.enter_context(Library(folder / "library")))
             people = by_size(libraries[-1])
-            print(f"{count:,} faces: {len(people):,} people, the largest with {people[0].faces:,}")
+            sizes = " and ".join(f"{person.faces:,}" for person in people[:2])
+            print(f"{count:,} faces: {len(people):,} people, the largest with {sizes}")
         header = ["", *(f"{count:,} faces, ms" for count in options.faces), "Ratio", "Its undo"]
         print_markdown(header, measure(libraries, options.repeats))
 

@@ -176,6 +176,25 @@ def test_choosing_from_the_completions_merges(page, owner, library):
     expect(page.get_by_label("Name of Person 2")).to_have_value("")
 
 
+def test_photos_are_leafed_through_and_drawn_on_by_key(page, owner, library):
+    first, second, *_ = library.faces(1)
+    page.goto(owner.server.address)
+    page.goto(f"{owner.origin}/people/1")
+    for key in ("ArrowRight", "Space", "Enter"):
+        page.keyboard.press(key)
+    for face, key in ((first, "ArrowRight"), (second, "d")):
+        page.wait_for_url(f"**/photos/{face.photo}?face={face.id}")
+        page.keyboard.press(key)
+    for key in ("ArrowUp", "Shift+ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    pick(page, "Subject 9")
+    told(page, "Added Subject 9")
+    [drawn] = library.faces("Subject 9")
+    assert drawn.photo == second.photo and drawn.box.width > drawn.box.height
+    page.keyboard.press("Escape")
+    expect(page.locator(f"#face-{first.id} .pick")).to_be_checked()
+
+
 def test_suggested_faces_are_marked_and_confirmed(page, owner, library, tmp_path):
     library.name(1, "Subject 1")
     alone = next(face for face in library.faces(1) if len(library.faces(photo=face.photo)) == 1)

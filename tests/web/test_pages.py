@@ -18,10 +18,8 @@ def leaf(visitor, path, query, key):
     """The faces on each page, from following the links that have this key."""
     text = visitor.read(path + query)
     link = re.search(rf'data-key="\{key}" href="(.*?)"', text)
-    return [
-        listed(text, "face"),
-        *(leaf(visitor, path, html.unescape(link[1]), key) if link else []),
-    ]
+    rest = leaf(visitor, path, html.unescape(link[1]), key) if link else []
+    return [listed(text, "face"), *rest]
 
 
 def test_people_come_in_rank_order_and_are_filtered(owner, library):

@@ -24,7 +24,8 @@ export async function request(address, options) {
     throw new Error("facefold is not running. Start “facefold review” again to carry on.");
   });
   if (reply.ok) return reply;
-  throw Object.assign(new Error((await reply.json()).error), { status: reply.status });
+  const message = (await reply.json()).error.replace(/`(facefold [a-z ]+)`/g, "“$1”");
+  throw Object.assign(new Error(message), { status: reply.status });
 }
 
 let latest = 0;
