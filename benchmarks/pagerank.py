@@ -40,7 +40,8 @@ def with_networkit(graph: sparse.csr_array) -> Callable[[], Sequence[float]]:
 def with_igraph(graph: sparse.csr_array) -> Callable[[], Sequence[float]]:
     import igraph
 
-    ready = igraph.Graph(graph.shape[0], np.column_stack(graph.tocoo().coords), directed=True)
+    ready = igraph.Graph(graph.shape[0], directed=True)
+    ready.add_edges(np.column_stack(graph.tocoo().coords))
     return lambda: ready.pagerank(damping=0.85)
 
 

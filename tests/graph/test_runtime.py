@@ -11,6 +11,7 @@ import pytest
 from llvmlite import binding
 
 from facefold import graph
+from facefold.graph._runtime import Threads
 
 # Searches, votes, and prints a digest of the result.
 DIGEST = """
@@ -62,6 +63,16 @@ def test_compiling_is_announced_once():
     with graph.announce_compiling(messages.append):
         assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
     assert len(messages) == 1
+
+
+def test_an_error_in_any_thread_reaches_the_caller(on_threads):
+    def work():
+        with Threads(worthwhile=True) as threads:
+            assert threads.map(abs, range(-50, 0)) == list(range(50, 0, -1))
+            with pytest.raises(ZeroDivisionError):
+                threads.map(lambda job: 1 / job, range(-50, 50))
+
+    on_threads(work)
 
 
 def test_python_threads_may_call_at_once():

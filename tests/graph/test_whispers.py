@@ -98,6 +98,12 @@ def test_planted_groups_are_found_alike_on_any_number_of_threads(on_threads):
     assert (whispers(graph, seed=1).labels != first).any()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_hub_does_not_flood_the_graph(seed):
+    graph, _ = make_graph("hub", 20_000, directed=False)
+    assert np.bincount(whispers(graph, seed=seed).labels).max() < 2000
+
+
 def test_inverse_square_weights_split_near_duplicates_off_and_stay_finite():
     rng = np.random.default_rng(0)
     photos = np.repeat(1 + 0.3 * rng.standard_normal((10, 16)), 2, axis=0)

@@ -7,6 +7,7 @@ threads enter it at once.
 
 import math
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -43,9 +44,15 @@ def kernel(function: F) -> F:
         return cast(F, numba.njit(**_OPTIONS)(function))
 
 
-def helper(function: F) -> F:
+def helper(function: F, **options: Any) -> F:
     """Compiles a function that only kernels call, into each of them."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    jit = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS, **options)
+    return cast(F, jit(function))
+
+
+def summing_helper(function: F) -> F:
+    """A helper that may add in any fixed order, so that its sums can use vector registers."""
+    return helper(function, fastmath={"reassoc"})
 
 
 class _FirstCompilation(event.Listener):  # type: ignore[misc]
@@ -98,17 +105,37 @@ class Threads:
 
     def __init__(self, *, worthwhile: bool) -> None:
         self.count = thread_count() if worthwhile else 1
-        self._pool = ThreadPoolExecutor(self.count) if self.count > 1 else None
+        self._pool = ThreadPoolExecutor(self.count - 1) if self.count > 1 else None
 
     def __enter__(self) -> "Threads":
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+            self._pool.shutdown()
 
     def map(self, work: Callable[[T], R], jobs: Iterable[T]) -> list[R]:
-        return list(self._pool.map(work, jobs) if self._pool else map(work, jobs))
+        """The results in the order of `jobs`. The caller's thread works too."""
+        if self._pool is None:
+            return [work(job) for job in jobs]
+        waiting, results = deque(enumerate(jobs)), {}
+
+        def drain() -> None:
+            try:
+                while waiting:
+                    try:
+                        place, job = waiting.popleft()
+                    except IndexError:  # Another thread took the last.
+                        return
+                    results[place] = work(job)
+            finally:
+                waiting.clear()  # After an error or Ctrl-C, the other threads stop too.
+
+        others = [self._pool.submit(drain) for _ in range(min(self.count, len(waiting)) - 1)]
+        drain()
+        for other in others:
+            other.result()
+        return [results[place] for place in range(len(results))]
 
     def over(self, parts: Iterable[tuple[Any, ...]], work: Callable[..., R], *args: Any) -> list[R]:
         """Calls `work(*part, *args)` for each part."""

@@ -15,6 +15,8 @@ LABEL = np.uint32(DUE - 1)
 
 _VACANT = np.uint32(2**32 - 1)
 _FEW = 4 * WIDTH
+_CROWD = 16
+"""A label with more members than this gives way in a tie."""
 _ONE, _HALF = np.uint64(1), np.uint64(32)
 
 
@@ -44,6 +46,21 @@ def _tally_many(names: Array, values: Array, totals: Array, slots: Array, count:
     for slot in range(size):
         slots[slot] = _VACANT
     return found
+
+
+@helper
+def _give_way(winner: Any, names: Array, totals: Array, count: int, chance: Any) -> Any:
+    """The next in the draw among the labels that tie with `winner`, or else `winner`.
+
+    Without this, a hub's label wins a share of all first ties, and from there floods the graph.
+    """
+    most, rivals = 0.0, 0
+    for ballot in range(count):
+        if names[ballot] == winner:
+            most, names[ballot] = totals[ballot], BLANK
+    for ballot in range(count):
+        rivals += (names[ballot] != BLANK) & (totals[ballot] == most)
+    return elect(names, totals, count, BLANK, chance) if rivals else winner
 
 
 @kernel
@@ -98,7 +115,10 @@ def visit(
                 tally(names, values, totals, count)
             else:
                 count = _tally_many(names, values, totals, slots, count)
-            best = elect(names, totals, count, old, scramble(salt + np.uint64(step)))
+            chance = scramble(salt + np.uint64(step))
+            best = elect(names, totals, count, old, chance)
+            if best != old and sizes[best] > _CROWD:
+                best = _give_way(best, names, totals, count, chance)
         labels[node] = best
         if best != old:
             changes += 1

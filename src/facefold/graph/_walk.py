@@ -2,11 +2,12 @@
 
 import math
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from facefold.graph._graphs import Rows
-from facefold.graph._runtime import Array, Threads, frozen, kernel
+from facefold.graph._runtime import Array, Threads, frozen, kernel, summing_helper
 
 
 class Walk:
@@ -27,7 +28,8 @@ class Walk:
         ends = counts.T.cumsum().reshape(-1, len(parts)).T
         counts[:] = ends - counts
         self._starts = np.append(counts[0, :blocks], ends[-1, -1])
-        self._parts = _even_parts(self._starts, threads.count)
+        # More parts than threads, since the links to a hub take longer than others.
+        self._parts = _even_parts(self._starts, 4 * threads.count if threads.count > 1 else 1)
 
         edges, weights = len(rows.targets), rows.unequal_weights
         self._sources, self._offsets = np.empty(edges, np.uint32), np.empty(edges, np.uint16)
@@ -93,6 +95,14 @@ def _sort(
                 chances[place] = weights[edge] / total if total > 0 else 0.0
 
 
+@summing_helper
+def _change(before: Array, after: Array, first: Any, last: Any) -> float:
+    total = 0.0
+    for node in range(first, last):
+        total += abs(after[node] - before[node])
+    return total
+
+
 @kernel
 def _step(
     start: int,
@@ -121,8 +131,6 @@ def _step(
         else:
             for edge in range(starts[block], starts[block + 1]):
                 out[first + offsets[edge]] += shares[sources[edge]]
-        change = 0.0
         for node in range(first, last):
             out[node] = alpha * out[node] + returned * teleport[node]
-            change += abs(out[node] - scores[node])
-        changes[block] = change
+        changes[block] = _change(scores, out, first, last)

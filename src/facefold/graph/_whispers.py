@@ -35,13 +35,14 @@ def whispers(
 
     A sweep visits the nodes in random order, and each takes the label with the largest summed
     weight among its neighbours. A node keeps its label if that is among the heaviest, which
-    guarantees convergence; other ties are broken at random. The run has converged when a whole
-    sweep changes no label.
+    guarantees convergence; other ties are broken at random. If that draw falls on a label with over
+    16 members, the next tied label wins, which keeps one hub from flooding the graph. The run has
+    converged when a whole sweep changes no label.
 
     Edges are undirected: where `[i, j]` and `[j, i]` differ, the larger counts. Self-loops are
     ignored. Nodes start from the integer labels `initial`, or each from its own; those in the
     boolean mask `fixed` never change. The labels returned count from 0 in order of first
-    appearance, unless `fixed` is given. Memory: about 30 bytes a node beyond the graph.
+    appearance, unless `fixed` is given. Memory: about 60 bytes a node beyond the graph.
 
     >>> whispers([[0, 1, 0], [1, 0, 0], [0, 0, 0]]).labels
     array([0, 0, 1])
