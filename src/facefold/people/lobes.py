@@ -8,8 +8,8 @@ so each lobe of a person, a set of faces that resemble each other, gets a mean o
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from facefold.people.grouping.arrays import mean_rows, pair_products
 from facefold.people.grouping.faces import Floats, Ints
 
 # These three are shares of the pack's match distance.
@@ -21,7 +21,6 @@ RADIUS = 0.8
 """How far a lobe reaches from its first face."""
 
 MOST_ROUNDS = 32
-BLOCK = 4096
 
 
 class Lobes(NamedTuple):
@@ -57,14 +56,14 @@ def find_lobes(descriptors: Floats, rows: Ints, owner: Ints, match_distance: flo
     first = _first_of_lobe(descriptors, rows, owner, RADIUS * match_distance)
     starts, lobe, sizes = np.unique(first, return_inverse=True, return_counts=True)
     lobe_owner = owner[starts]
-    sums = _sum_rows(descriptors, rows, lobe)
-    wholes = _sum_rows(sums, np.arange(len(sums)), lobe_owner) / np.bincount(owner)[:, None]
+    parts = mean_rows(descriptors, rows, lobe, np.ones(len(rows), np.float32))
+    wholes = mean_rows(parts, np.arange(len(parts)), lobe_owner, sizes.astype(np.float32))
 
     several = np.bincount(lobe_owner)[lobe_owner] > 1
     weights = np.log1p(sizes)
     shares = weights / np.bincount(lobe_owner, weights)[lobe_owner]
     handicap = np.r_[np.zeros(len(wholes)), -FALLOFF * match_distance * np.log(shares[several])]
-    means = np.concatenate([wholes, sums[several] / sizes[several, None]], dtype=np.float32)
+    means = np.concatenate([wholes, parts[several]])
     scatter = (1 - np.einsum("ij,ij->i", means, means)) / (STRANGERS * match_distance)
     sharpness = (1 - scatter.clip(0, 0.7)) ** -0.5
     owners = np.r_[np.arange(len(wholes)), lobe_owner[several]]
@@ -75,15 +74,15 @@ def find_lobes(descriptors: Floats, rows: Ints, owner: Ints, match_distance: flo
 def owner_distances(asking: Lobes, known: Lobes, match_distance: float) -> Floats:
     """From each owner in `asking` to each owner in `known`, by their nearest two lobes.
 
-    For two single faces this is their cosine distance. For means it comes from their angle as seen
-    from the average face, put on the same scale, so that one cutoff serves any number of faces.
+    For two single faces this is their cosine distance. A mean distance is surer, so it is moved
+    away from the match distance by the lobes' sharpness: one cutoff serves any number of faces.
     """
-    strangers = np.float32(STRANGERS * match_distance)
+    pivot = np.float32(match_distance)
     distances = known.means @ asking.means.T
-    np.subtract(1 - strangers, distances, out=distances)
+    np.subtract(1 - pivot, distances, out=distances)
     distances *= known.sharpness[:, None]
     distances *= asking.sharpness
-    distances += (strangers + known.handicap)[:, None]
+    distances += (pivot + known.handicap)[:, None]
     least = _least_by_owner(distances, known.owner)
     least += asking.handicap
     return _least_by_owner(least.T, asking.owner).clip(min=0)
@@ -93,15 +92,6 @@ def distances_to_person(faces: Floats, exemplars: Floats, match_distance: float)
     rows = np.arange(len(exemplars))
     person = find_lobes(exemplars, rows, np.zeros_like(rows), match_distance)
     return owner_distances(Lobes.single(faces), person, match_distance)[:, 0]
-
-
-def pair_products(descriptors: Floats, a: Ints, b: Ints) -> Floats:
-    """The product of rows `a[i]` and `b[i]`, without copying all those rows at once."""
-    products = np.empty(len(a), np.float32)
-    for start in range(0, len(a), BLOCK):
-        block = slice(start, start + BLOCK)
-        products[block] = np.einsum("ij,ij->i", descriptors[a[block]], descriptors[b[block]])
-    return products
 
 
 def _least_by_owner(distances: Floats, owner: Ints) -> Floats:
@@ -133,10 +123,3 @@ def _first_of_lobe(descriptors: Floats, rows: Ints, owner: Ints, radius: float) 
         first[free[near]] = leader[near]
         free = free[~near]
     return first
-
-
-def _sum_rows(vectors: Floats, rows: Ints, label: Ints) -> Floats:
-    ones = np.ones(len(rows), np.float32)
-    members = sparse.csr_array((ones, (label, rows)), (label.max() + 1, len(vectors)))
-    sums: Floats = members @ vectors
-    return sums

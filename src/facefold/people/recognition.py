@@ -1,6 +1,8 @@
 """Naming faces from the exemplars of known people."""
 
+import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +12,19 @@ from facefold.people.grouping.faces import NOBODY, Calibration, Floats, Ints
 from facefold.people.lobes import FALLOFF, Lobes, distances_to_person, find_lobes, owner_distances
 from facefold.records import Box
 
+FALSE_NAMES = 0.002
+"""The share of strangers that may be given a name."""
+LEAST_STRANGERS = 1.3
+UNKNOWN_STRANGERS = 1.5
+"""Strangers' median over the match distance, midway between packs, until a library tells."""
 OVERWHELMING = 0.6
 """The share of the cutoff under which a person may be named twice in a photo, as in a collage."""
 DOMINANT = 3.0
 """A face with this many times the area of the others is what a photo is of."""
 KNOWN_VOTES = 1.5
 """Resembling a person's earlier exemplars counts for more than one example photo."""
+VOTING = 0.9
+"""The share of the match distance under which two example faces support each other."""
 MOST_VOTERS = 2000
 BLOCK = 1024
 
@@ -71,7 +80,16 @@ def recognize(
 
 
 def naming_cutoff(people: int, match_distance: float, calibration: Calibration | None) -> float:
-    return match_distance * (0.91 - FALLOFF * float(np.log(people)))
+    """The distance under which a face gets the name of one of so many known people.
+
+    Two quantiles of strangers' distances are known: the median, which grouping measures, and the
+    match distance, under which about one pair in a hundred falls. A normal tail carries these on
+    to the share that may pass for each person, flattening as it nears 0.
+    """
+    strangers = calibration.strangers / match_distance if calibration else UNKNOWN_STRANGERS
+    quantile = NormalDist().inv_cdf
+    beyond = quantile(FALSE_NAMES / people) / quantile(0.01) - 1
+    return match_distance * math.exp(-beyond * (max(strangers, LEAST_STRANGERS) - 1))
 
 
 def choose_subject(
@@ -123,7 +141,7 @@ def choose_subject(
 
 def _votes(faces: Floats, photo: Ints, earlier: Floats, match_distance: float) -> Floats:
     """In how many photos each face has a match; of very many photos, an even sample votes."""
-    cutoff = naming_cutoff(1, match_distance, None)
+    cutoff = VOTING * match_distance
     rank = np.unique(photo, return_inverse=True)[1]
     voters = np.flatnonzero(rank % (1 + len(faces) // MOST_VOTERS) == 0)
     starts = np.flatnonzero(np.diff(photo[voters], prepend=-1))
@@ -137,4 +155,4 @@ def _votes(faces: Floats, photo: Ints, earlier: Floats, match_distance: float) -
 
 def _relative_areas(boxes: Sequence[Box]) -> Floats:
     areas = np.array([box.width * box.height for box in boxes], np.float32)
-    return areas / areas.max(initial=1)
+    return areas / float(areas.max(initial=1))

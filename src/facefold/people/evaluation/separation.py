@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facefold.people.grouping.arrays import pair_products
 from facefold.people.grouping.faces import Floats, Ints
-from facefold.people.lobes import pair_products
 
 DRAWS = 200_000
 
