@@ -61,6 +61,18 @@ def test_a_person_lists_who_they_appear_with(owner, library):
     assert links == [str(other.id) for other, _ in library.companions(person)]
 
 
+def test_choices_are_found_by_name_or_by_the_number_shown(owner, library):
+    library.name(3, "Subject 3")
+
+    def offered(query):
+        return re.findall(r'data-person="(\d+)"', owner.read(f"/choices?{query}"))
+
+    assert offered("but=1")[0] == "3" and sorted(offered("but=1")) == ["2", "3", "4"]
+    assert offered("search=JECT") == offered("search=3") == ["3"]
+    assert offered("search=Person 2") == ["2"]
+    assert offered("search=Person 99") == []
+
+
 def test_an_empty_library_says_what_to_do_next(blank, serve):
     visitor = serve(blank)
     visitor.enter()

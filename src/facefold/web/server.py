@@ -49,6 +49,8 @@ class ReviewServer:
             with self._socket:
                 # Pages keep this order, so that nobody jumps about while being named.
                 self._library.people()
+                # The last review may have ended by the closing of its terminal.
+                self._library.keep_spare()
                 self._server.run([self._socket])
         finally:
             self._jobs.stop()

@@ -70,7 +70,7 @@ export function pickPerson(question, except) {
 async function offer() {
   if (!(await choices.fill(field, but))) return;
   const typed = field.value.trim();
-  const known = $$("bdi", dialog).map((name) => name.textContent.toLowerCase());
+  const known = $$(".named bdi", dialog).map((name) => name.textContent.toLowerCase());
   if (!typed || known.includes(typed.toLowerCase())) return;
   const option = Object.assign(document.createElement("li"), { className: "new", role: "option" });
   option.textContent = `Use the name “${typed}”`;
