@@ -29,16 +29,19 @@ def make_vectors(shape: str, count: int, size: int) -> np.ndarray:
 class Truth:
     """The true neighbours of 500 vectors, by NumPy."""
 
-    def __init__(self, vectors: np.ndarray, k: int) -> None:
+    def __init__(self, vectors: np.ndarray, k: int, cutoff: float | None) -> None:
         self.rows = np.random.default_rng(1).choice(len(vectors), 500, replace=False)
         self.neighbors = []
         for rows in np.split(self.rows, 10):
             similarities = vectors[rows] @ vectors.T
             similarities[np.arange(len(rows)), rows] = -np.inf
-            self.neighbors += list(np.argpartition(similarities, -k)[:, -k:].copy())
+            for row in similarities:
+                best = np.argpartition(row, -k)[-k:]
+                self.neighbors.append(best[1 - row[best] < (cutoff or np.inf)])
 
     def recall(self, found: list[np.ndarray]) -> float:
-        return float(np.mean([np.isin(*pair) for pair in zip(self.neighbors, found, strict=True)]))
+        pairs = zip(self.neighbors, found, strict=True)
+        return float(np.mean([np.isin(true, got).mean() for true, got in pairs if len(true)]))
 
 
 def time_hnsw(vectors: np.ndarray, k: int, truth: Truth, links: int) -> tuple[float, float]:
@@ -61,8 +64,9 @@ def time_hnsw(vectors: np.ndarray, k: int, truth: Truth, links: int) -> tuple[fl
 
 def measure(shape: str, count: int, size: int, options: argparse.Namespace) -> Iterator[object]:
     vectors, k = make_vectors(shape, count, size), options.k
-    truth = Truth(vectors, k)
-    seconds, graph = timed(lambda: neighbor_graph(vectors, k=k), 1 + 4 * (count < 20_000))
+    truth = Truth(vectors, k, options.cutoff)
+    search = {"k": k, "recall": options.recall, "cutoff": options.cutoff}
+    seconds, graph = timed(lambda: neighbor_graph(vectors, **search), 1 + 4 * (count < 20_000))
     recall = truth.recall([graph[[row]].indices for row in truth.rows])
     yield from (shape, f"{count:,} x {size}", seconds, f"{recall:.3f}")
     runs = [time_hnsw(vectors, k, truth, links) for links in options.links]
@@ -76,6 +80,8 @@ def main() -> None:
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=SHAPES[:3])
     parser.add_argument("--counts", nargs="+", type=int, default=[100_000])
     parser.add_argument("--sizes", nargs="+", type=int, default=[128, 512])
+    parser.add_argument("--recall", type=float, default=0.98, help="what facefold is asked for")
+    parser.add_argument("--cutoff", type=float, help="count only neighbours under this distance")
     parser.add_argument("--k", type=int, default=30)
     parser.add_argument(
         "--links", nargs="*", type=int, default=[16, 32], help="HNSW's M; the best one counts"

@@ -53,7 +53,7 @@ def measure(shape: str, nodes: int, peers: Sequence[str]) -> Iterator[object]:
     exact = pagerank(graph, tol=1e-13).scores
 
     def cell(run: Callable[[], Sequence[float]]) -> tuple[float, str]:
-        seconds, scores = timed(run, 3 if nodes < 500_000 else 1)
+        seconds, scores = timed(run, 5 if nodes < 500_000 else 1)
         return seconds, f"{seconds:.3g} ({np.abs(np.asarray(scores) - exact).sum():.0e})"
 
     ours, text = cell(lambda: pagerank(graph, tol=TOL).scores)

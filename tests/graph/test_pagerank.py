@@ -90,7 +90,7 @@ def test_the_linear_solver_needs_far_fewer_passes_near_alpha_one():
 
 @both_solvers
 def test_any_number_of_threads_gives_the_same_bits(on_threads, solver):
-    graph, _ = make_graph("hub", 45_000, directed=True)
+    graph, _ = make_graph("hub", 70_000, directed=True)
     graph.data = np.random.default_rng(0).random(graph.nnz)
     first, *others = on_threads(lambda: pagerank(graph, solver=solver).scores)
     assert all((scores == first).all() for scores in others)

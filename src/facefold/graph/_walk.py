@@ -19,7 +19,8 @@ class Walk:
 
     def __init__(self, rows: Rows, alpha: float, teleport: Array, threads: Threads) -> None:
         self.alpha, self.teleport, self._threads = alpha, frozen(teleport), threads
-        self._shift = min(max(rows.nodes.bit_length() - 4, 10), 16)
+        # A block has at most 2**16 nodes, and fewer in a dense graph, to share out the work.
+        self._shift = min((rows.nodes // max(1, len(rows.targets) >> 18)).bit_length(), 16)
         blocks = ((rows.nodes - 1) >> self._shift) + 1
         parts = _even_parts(rows.starts, threads.count)
         counts = np.zeros((len(parts), blocks + 16), np.uint64)  # Spaced: no shared cache lines.
@@ -28,8 +29,7 @@ class Walk:
         ends = counts.T.cumsum().reshape(-1, len(parts)).T
         counts[:] = ends - counts
         self._starts = np.append(counts[0, :blocks], ends[-1, -1])
-        # More parts than threads, since the links to a hub take longer than others.
-        self._parts = _even_parts(self._starts, 4 * threads.count if threads.count > 1 else 1)
+        self._parts = _even_parts(self._starts, threads.count)
 
         edges, weights = len(rows.targets), rows.unequal_weights
         self._sources, self._offsets = np.empty(edges, np.uint32), np.empty(edges, np.uint16)
@@ -53,7 +53,9 @@ class Walk:
 def _even_parts(starts: Array, parts: int) -> list[tuple[int, int]]:
     """Spans of rows with about equally many edges."""
     goals = np.arange(1, parts, dtype=np.uint64) * starts[-1] // np.uint64(parts)
-    return list(pairwise([0, *np.searchsorted(starts, goals).tolist(), len(starts) - 1]))
+    cuts = np.maximum(np.searchsorted(starts, goals), 1)
+    cuts -= goals - starts[cuts - 1] < starts[cuts] - goals  # to the nearer end of a row
+    return list(pairwise([0, *cuts.tolist(), len(starts) - 1]))
 
 
 @kernel
