@@ -106,7 +106,7 @@ def cost(count: int) -> list[object]:
     group_faces(faces.take(np.arange(min(count, 1000))), MATCH_DISTANCE)
     grouping_seconds, grouping = timed(partial(group_faces, faces, MATCH_DISTANCE))
     faces = replace(faces, person=grouping.person, centrality=grouping.centrality)
-    run = partial(suggest, faces, MATCH_DISTANCE, grouping.calibration)
+    run = partial(suggest, faces, MATCH_DISTANCE)
     seconds = timed(run)[0]
     few = timed(partial(run, rows=np.arange(3)), 3)[0]
     return [f"{count:,}", grouping_seconds, seconds, f"{seconds / grouping_seconds:.0%}", 1e3 * few]

@@ -56,7 +56,7 @@ def test_each_age_of_a_person_is_recognised_though_their_mean_fits_none(cast):
 def test_a_look_alike_beside_someone_does_not_get_their_name(cast):
     ann = cast.person()
     known = {1: cast.photos(ann, 10)}
-    pair = [cast.like(ann, 0.5), cast.photos(ann, 1)[0]]
+    pair = [cast.like(ann, 0.42), cast.photos(ann, 1)[0]]
     assert names(pair, known).tolist() == [1, 1]
     assert names(pair, known, photo=np.array([4, 4])).tolist() == [-1, 1]
 

@@ -4,11 +4,9 @@ import numpy as np
 import pytest
 
 from facefold.people import suggestions
-from facefold.people.grouping import FaceSet, group_faces
+from facefold.people.grouping import FaceSet
 from facefold.people.suggestions import suggest
 from tests.people.made_up import MATCH_DISTANCE, Cast
-
-CALIBRATION = group_faces(FaceSet.of(Cast().strangers(20)), MATCH_DISTANCE).calibration
 
 
 @pytest.fixture
@@ -25,7 +23,7 @@ def grouped(groups, loose=()):
 
 
 def questions(faces, **options):
-    found = suggest(faces, MATCH_DISTANCE, CALIBRATION, **options)
+    found = suggest(faces, MATCH_DISTANCE, **options)
     assert (np.diff(found.gain) <= 0).all()
     pairs = zip(faces.person[found.row_a].tolist(), faces.person[found.row_b].tolist(), strict=True)
     return list(pairs)
@@ -51,7 +49,7 @@ def test_a_large_split_comes_before_a_surer_single_face(cast):
     groups = [cast.photos(ann, 50), cast.photos(cast.like(ann, 0.55), 40), cast.photos(bo, 60)]
     faces = grouped([*groups, *others(cast)], cast.photos(bo, 1))
     assert questions(faces)[:2] == [(1, 2), (3, -1)]
-    assert suggest(faces, MATCH_DISTANCE, CALIBRATION).row_a[:2].tolist() == [0, 90]
+    assert suggest(faces, MATCH_DISTANCE).row_a[:2].tolist() == [0, 90]
 
 
 def test_two_faces_in_no_group_are_never_paired(cast):
@@ -94,7 +92,7 @@ def test_the_order_of_the_rows_does_not_matter(cast):
     groups = [cast.photos(person, 5, noise=1.1) for person in (*people, *people)]
     faces = grouped(groups, cast.photos(people[0], 6, noise=1.5))
     shuffled = faces.take(cast.rng.permutation(len(faces)))
-    one, other = (suggest(some, MATCH_DISTANCE, CALIBRATION) for some in (faces, shuffled))
+    one, other = (suggest(some, MATCH_DISTANCE) for some in (faces, shuffled))
     assert len(one.gain) > 8
     assert faces.key[one.row_a].tolist() == shuffled.key[other.row_a].tolist()
     assert faces.key[one.row_b].tolist() == shuffled.key[other.row_b].tolist()

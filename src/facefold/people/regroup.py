@@ -52,7 +52,6 @@ def regroup(
     suggestions = suggest(
         replace(faces, person=grouping.person, centrality=grouping.centrality),
         pack.match_distance,
-        grouping.calibration,
         rows=None if full else np.flatnonzero(faces.fresh),
     )
 

@@ -9,24 +9,28 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from facefold.people.grouping.faces import NOBODY, Calibration, FaceSet, Floats, Ints, Mask
+from facefold.people.grouping.faces import NOBODY, FaceSet, Floats, Ints, Mask
 from facefold.people.lobes import FALLOFF, Lobes, find_lobes, owner_distances
 
 TARGETS = 1000
 """Parties are offered to this many groups, the largest, which keeps the cost linear."""
 CANDIDATES = 10
 """The most groups that one party is offered to."""
-MOST_SUGGESTIONS = 10_000
-LEAST_ODDS = 0.02
+MOST_SUGGESTIONS = 2000
+LEAST_ODDS = 0.005
 """For a single face to be offered. A group of n faces is worth a question at 1/n of this."""
+POOR_DEPTH = 10.0
+"""Taken off the least log odds for the poorest faces, which are far even from their own person."""
 ODDS = 20.0
-"""That a face at the match distance from a library's only group belongs to it."""
-GROUP_DOUBT = 6.0
+"""Times a group's share of all faces: the odds that a face at the match distance belongs to it."""
+MOST_ODDS = 0.5
+"""Or every bystander would be offered to every member of a small family."""
+GROUP_DOUBT = 5.0
 """Taken off the log odds of a large group, since grouping saw it clearly and left it apart."""
 SAMPLE = 500
 """About this many faces stand for a larger group."""
-COHORT = 30
-"""Among this many others, a party's usual distance is trusted by half."""
+HALF_TRUSTED = 30
+"""What a cohort of this many says about a group counts by half."""
 FEW_ROWS = 100
 BLOCK = 512
 
@@ -49,6 +53,7 @@ class _Parties(NamedTuple):
     of_face: Ints
     person: Ints
     size: Ints
+    quality: Floats
     cover: Ints
     groups: int
 
@@ -60,9 +65,7 @@ class _Offers(NamedTuple):
     odds: Floats
 
 
-def suggest(
-    faces: FaceSet, match_distance: float, calibration: Calibration, *, rows: Ints | None = None
-) -> Suggestions:
+def suggest(faces: FaceSet, match_distance: float, *, rows: Ints | None = None) -> Suggestions:
     """Rank the questions about `faces`, whose `person` and `centrality` are those after grouping.
 
     With `rows`, only the questions about the parties of those faces.
@@ -108,7 +111,9 @@ def _parties(faces: FaceSet, rows: Ints) -> _Parties:
     number = np.empty(len(sizes), np.int64)
     number[label[covers]] = np.arange(len(covers))
     groups = len(covers) - int(loose.sum())
-    return _Parties(number[label], person[covers], sizes[label[covers]], rows[covers], groups)
+    party, size = number[label], sizes[label[covers]]
+    quality = (np.bincount(party, faces.quality[rows]) / size).astype(np.float32)
+    return _Parties(party, person[covers], size, quality, rows[covers], groups)
 
 
 def _sampled_lobes(faces: FaceSet, rows: Ints, parties: _Parties, match_distance: float) -> Lobes:
@@ -120,39 +125,39 @@ def _sampled_lobes(faces: FaceSet, rows: Ints, parties: _Parties, match_distance
 
 
 def _offers(parties: _Parties, lobes: Lobes, grouped: int, match_distance: float) -> _Offers:
-    """Each party's likeliest groups.
-
-    Profiles and blurred faces are near each other whoever they show. So a distance is judged
-    against the party's usual distance to groups, and the group's usual distance to such parties.
-    """
+    """Each party's likeliest groups."""
     targets = np.arange(min(parties.groups, TARGETS))
     known = lobes.of_owners(targets)
     step = np.float32(FALLOFF * match_distance)
-    prior = np.log(ODDS * parties.size[targets] / grouped, dtype=np.float32)
-    doubt = (GROUP_DOUBT * (1 - 1 / parties.size)).astype(np.float32)
-    least = np.log(LEAST_ODDS / parties.size, dtype=np.float32)
+    prior = np.log((ODDS * parties.size[targets] / grouped).clip(max=MOST_ODDS), dtype=np.float32)
+    doubt = GROUP_DOUBT * (1 - 1 / parties.size)
+    least = np.log(LEAST_ODDS / parties.size) - POOR_DEPTH * (1 - parties.quality) + doubt
     found = []
-    for kind in np.split(np.arange(len(parties.size)), [parties.groups]):
-        if not len(kind):
-            continue
-        cohort = kind[:: 1 + len(kind) // BLOCK]
-        usual = owner_distances(lobes.of_owners(cohort), known, match_distance).mean(axis=0)
-        level = usual.mean()
-        reach = (match_distance + _trust(len(cohort)) * (usual - level)) / step + prior
+    for kind in filter(len, np.split(np.arange(len(parties.size)), [parties.groups])):
+        cohort = lobes.of_owners(kind[:: 1 + len(kind) // BLOCK])
+        pull = _pull(owner_distances(cohort, known, match_distance))
+        reach = (match_distance - pull) / step + prior
         for block in np.split(kind, range(BLOCK, len(kind), BLOCK)):
             asking = lobes.take(np.arange(*np.searchsorted(lobes.owner, [block[0], block[-1] + 1])))
             distances = owner_distances(asking, known, match_distance)
-            lift = _trust(len(targets)) * (distances.mean(axis=1) - level) / step - doubt[block]
             log_odds = reach - distances / step
-            party, group = np.nonzero(log_odds > (least[block] - lift)[:, None])
-            odds = np.exp(log_odds[party, group] + lift[party], dtype=np.float64)
-            offers = _Offers(block[party], group, distances[party, group], odds)
-            found.append(_likeliest(offers))
+            party, group = np.nonzero(log_odds > least[block, None].astype(np.float32))
+            odds = np.exp(log_odds[party, group] - doubt[block[party]])
+            found.append(_likeliest(_Offers(block[party], group, distances[party, group], odds)))
     return _Offers._make(map(np.concatenate, zip(*found, strict=True)))
 
 
-def _trust(others: int) -> float:
-    return others / (others + COHORT)
+def _pull(distances: Floats) -> Floats:
+    """How much nearer strangers come to each group, a column, than to the average group.
+
+    A group with profiles or blurred faces is near everyone's profiles and blurred faces. The
+    measure is the nearest tenth of the cohort, past the few that may be the same person.
+    """
+    cohort = len(distances)
+    rank = min(3 + cohort // 10, cohort - 1)
+    level = np.partition(distances, rank, axis=0)[rank]
+    pull: Floats = (level.mean() - level) * (cohort / (cohort + HALF_TRUSTED))
+    return pull
 
 
 def _likeliest(offers: _Offers) -> _Offers:
