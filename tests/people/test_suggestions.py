@@ -35,7 +35,7 @@ def others(cast, count=10):
 
 def test_three_lobes_of_a_person_come_first(cast):
     ann = cast.person()
-    lobes = [cast.photos(cast.like(ann, 0.4), size) for size in (30, 20, 10)]
+    lobes = [cast.photos(cast.like(ann, 0.33), size) for size in (30, 20, 10)]
     faces = grouped([*lobes, *others(cast)], cast.strangers(30))
     assert set(questions(faces)[:3]) == {(1, 2), (1, 3), (2, 3)}
 

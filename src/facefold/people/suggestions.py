@@ -4,6 +4,7 @@ A party is a group, or a face in no group. Each party is offered to the larger g
 belong to. A question is worth its chance of a yes, times the faces that a yes would put right.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,16 +18,14 @@ TARGETS = 1000
 CANDIDATES = 10
 """The most groups that one party is offered to."""
 MOST_SUGGESTIONS = 2000
-LEAST_ODDS = 0.005
-"""For a single face to be offered. A group of n faces is worth a question at 1/n of this."""
-POOR_DEPTH = 10.0
-"""Taken off the least log odds for the poorest faces, which are far even from their own person."""
 ODDS = 20.0
 """Times a group's share of all faces: the odds that a face at the match distance belongs to it."""
-MOST_ODDS = 0.5
-"""Or every bystander would be offered to every member of a small family."""
-GROUP_DOUBT = 5.0
-"""Taken off the log odds of a large group, since grouping saw it clearly and left it apart."""
+GROUP_DOUBT = 3.0
+"""Taken off the log odds of a large party, since grouping saw it clearly and left it apart."""
+LEAST_ODDS = 0.005
+"""Before that doubt. Below them nothing is asked."""
+FARTHEST = 1.15
+"""Of the match distance. Or every bystander would be offered to all of a small family."""
 SAMPLE = 500
 """About this many faces stand for a larger group."""
 HALF_TRUSTED = 30
@@ -53,7 +52,6 @@ class _Parties(NamedTuple):
     of_face: Ints
     person: Ints
     size: Ints
-    quality: Floats
     cover: Ints
     groups: int
 
@@ -111,9 +109,7 @@ def _parties(faces: FaceSet, rows: Ints) -> _Parties:
     number = np.empty(len(sizes), np.int64)
     number[label[covers]] = np.arange(len(covers))
     groups = len(covers) - int(loose.sum())
-    party, size = number[label], sizes[label[covers]]
-    quality = (np.bincount(party, faces.quality[rows]) / size).astype(np.float32)
-    return _Parties(party, person[covers], size, quality, rows[covers], groups)
+    return _Parties(number[label], person[covers], sizes[label[covers]], rows[covers], groups)
 
 
 def _sampled_lobes(faces: FaceSet, rows: Ints, parties: _Parties, match_distance: float) -> Lobes:
@@ -129,21 +125,23 @@ def _offers(parties: _Parties, lobes: Lobes, grouped: int, match_distance: float
     targets = np.arange(min(parties.groups, TARGETS))
     known = lobes.of_owners(targets)
     step = np.float32(FALLOFF * match_distance)
-    prior = np.log((ODDS * parties.size[targets] / grouped).clip(max=MOST_ODDS), dtype=np.float32)
+    prior = np.log(ODDS * parties.size[targets] / grouped, dtype=np.float32)
     doubt = GROUP_DOUBT * (1 - 1 / parties.size)
-    least = np.log(LEAST_ODDS / parties.size) - POOR_DEPTH * (1 - parties.quality) + doubt
+    reach = np.minimum(
+        match_distance + step * (prior - math.log(LEAST_ODDS)), FARTHEST * match_distance
+    )
     found = []
     for kind in filter(len, np.split(np.arange(len(parties.size)), [parties.groups])):
         cohort = lobes.of_owners(kind[:: 1 + len(kind) // BLOCK])
         pull = _pull(owner_distances(cohort, known, match_distance))
-        reach = (match_distance - pull) / step + prior
         for block in np.split(kind, range(BLOCK, len(kind), BLOCK)):
             asking = lobes.take(np.arange(*np.searchsorted(lobes.owner, [block[0], block[-1] + 1])))
             distances = owner_distances(asking, known, match_distance)
-            log_odds = reach - distances / step
-            party, group = np.nonzero(log_odds > least[block, None].astype(np.float32))
-            odds = np.exp(log_odds[party, group] - doubt[block[party]])
-            found.append(_likeliest(_Offers(block[party], group, distances[party, group], odds)))
+            line, group = np.nonzero(distances < reach - pull)
+            party, distance = block[line], distances[line, group]
+            evidence = (match_distance - distance - pull[group]) / step
+            odds = np.exp(evidence + prior[group] - doubt[party])
+            found.append(_likeliest(_Offers(party, group, distance, odds)))
     return _Offers._make(map(np.concatenate, zip(*found, strict=True)))
 
 
