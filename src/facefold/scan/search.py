@@ -23,7 +23,7 @@ MAX_FACES = 2000
 """A photo with more is refused."""
 MIN_FACE = 16
 """Pixels of the full-size photo. Nobody can be recognised from fewer."""
-ENOUGH_FACE = 56
+ENOUGH_FACE = 64
 """A face with fewer decoded pixels than this, along its longer side, asks for more."""
 
 _OVERVIEW_PIXELS = 512 * 384
@@ -52,6 +52,15 @@ def _best(faces: Sequence[Face]) -> float:
     return max((face.score for face in faces), default=0.0)
 
 
+def _check_count(faces: int) -> None:
+    if faces > MAX_FACES:
+        raise PhotoError(f"over the limit of {MAX_FACES:,} faces")
+
+
+def _count_small(faces: Sequence[Face], zoom: float) -> int:
+    return sum(face.size * zoom < _SMALL_IN_SWEEP for face in faces)
+
+
 class _Bars(NamedTuple):
     """Scores that a face has to reach, placed by the two that a detector states."""
 
@@ -74,7 +83,7 @@ class _Search:
     def __init__(self, picture: Picture, detector: Detector) -> None:
         self._detector = detector
         self._bars = _Bars.of(detector)
-        self._overview = _overview_zoom(picture.width, picture.height)
+        self._overview = self._swept = _overview_zoom(picture.width, picture.height)
         # Most of a JPEG's decoding time is the same at any scale, so take enough for one finer
         # sweep and for most faces at once.
         self.canvas = Canvas(picture, 1.5 * self._overview)
@@ -121,24 +130,33 @@ class _Search:
     def _finer(self, faces: list[Face], turn: int) -> list[Face]:
         """Small faces hint at smaller ones, and so does a group. A crowd earns a third sweep."""
         zoom = self._overview
-        for small_wanted in (0 if len(faces) >= _GROUP else 1, _CROWD):
-            small = sum(face.size * zoom < _SMALL_IN_SWEEP for face in faces)
-            if small < small_wanted or 1.25 * zoom > self.canvas.finest:
-                break
-            zoom = min(2 * zoom, self.canvas.finest)
-            self.canvas.require(0.75 * zoom)
-            known = np.array([face.box for face in faces])
-            proposals = sweep(self.canvas, self._detector, zoom, turn)
-            new = [face for face in proposals if overlaps(face.box, known).max() < 0.5]
-            faces = distinct(faces + self._settle_all(new, turn))
-            if len(faces) > MAX_FACES:
-                raise PhotoError(f"over the limit of {MAX_FACES:,} faces")
+        if not faces:
+            zoom *= 1.4
+            faces = self._add(faces, zoom, turn, self._bars.likely)
+        if len(faces) >= _GROUP or _count_small(faces, zoom):
+            zoom = 2 * self._overview
+            faces = self._add(faces, zoom, turn, self._bars.likely)
+        if _count_small(faces, zoom) >= _CROWD:
+            faces = self._add(faces, 2 * zoom, turn, self._bars.turned)
+        return faces
+
+    def _add(self, faces: list[Face], zoom: float, turn: int, bar: float) -> list[Face]:
+        """These faces, and the others that a sweep at this zoom finds."""
+        zoom = min(zoom, self.canvas.finest)
+        if zoom < 1.2 * self._swept:
+            return faces
+        self._swept = zoom
+        self.canvas.require(0.75 * zoom)
+        known = np.array([face.box for face in faces]).reshape(-1, 4)
+        proposals = sweep(self.canvas, self._detector, zoom, turn)
+        new = [face for face in proposals if overlaps(face.box, known).max(initial=0) < 0.5]
+        faces = distinct(faces + [f for f in self._settle_all(new, turn) if f.score >= bar])
+        _check_count(len(faces))
         return faces
 
     def _settle_all(self, proposals: Sequence[Face], turn: int) -> list[Face]:
         proposals = distinct([face for face in proposals if face.size >= MIN_FACE])
-        if sum(face.score >= self._bars.confident for face in proposals) > MAX_FACES:
-            raise PhotoError(f"over the limit of {MAX_FACES:,} faces")
+        _check_count(sum(face.score >= self._bars.confident for face in proposals))
         witnesses = _WITNESSES if _best(proposals) < self._bars.sure else 0
         settled = (
             self._settle(face, turn, witness=rank < witnesses)
@@ -154,14 +172,14 @@ class _Search:
         bars, minor = self._bars, proposal.size < self._minor_size
         if proposal.score >= bars.sure:
             return proposal
-        if minor and proposal.score < bars.likely:
-            return None
         seen = self._looker.with_mirror(proposal, WIDE, turn * QUARTER)
         if _best(seen) < (bars.sure if witness else 0 if minor else bars.turned):
             others = self._looker.turned(proposal, [n for n in range(4) if n != turn])
             if _best(others) > max(_best(seen) + _CLEARLY, proposal.score, bars.turned):
                 return max(others, key=lambda face: face.score)
         score = (proposal.score + max(_best(seen), self._detector.doubtful)) / 2
+        if _best(seen) >= bars.sure:
+            score = _best(seen)
         if score < (bars.confident if minor else bars.likely):
             return None
         return blend([proposal, *seen])._replace(score=score)

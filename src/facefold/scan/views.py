@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from facefold.photos import Picture
+from facefold.vision.align import warp
 from facefold.vision.parts import Detections, Floats, Image
 
 MAX_DECODED_PIXELS = 64_000_000
@@ -30,21 +31,22 @@ class Canvas:
     def require(self, scale: float) -> None:
         """Decode again if fewer pixels than this are at hand."""
         scale = min(scale, self.finest)
-        if scale * self.width > self._pyramid[0].shape[1]:
+        if scale * self._reduction > 1:
             self._decode(scale)
 
     def view(self, transform: Floats, width: int, height: int) -> Image:
         """What `transform` maps into an image of this size, black beyond the photo."""
-        rows, columns = self._pyramid[0].shape[:2]
-        across, down = self.width / columns, self.height / rows
-        zoom, level = zoom_of(transform) * across, 0
-        while zoom * 2**level < _PLAIN_SHRINK and min(rows, columns) >> level > 1:
+        shortest = min(self._pyramid[0].shape[:2])
+        zoom, level = zoom_of(transform) * self._reduction, 0
+        while zoom * 2**level < _PLAIN_SHRINK and shortest >> level > 1:
             level += 1
-        onto = compose(transform, resizing(across * 2**level, down * 2**level))
-        return np.asarray(cv2.warpAffine(self._halved(level), onto, (width, height)))
+        onto = compose(transform, _enlarging(self._reduction << level))
+        return warp(self._halved(level), onto, width, height)
 
     def _decode(self, scale: float) -> None:
-        self._pyramid = [self._picture.pixels(scale)]
+        pixels = self._picture.pixels(scale)
+        self._pyramid = [pixels]
+        self._reduction: int = round(max(self.width, self.height) / max(pixels.shape[:2]))
 
     def _halved(self, times: int) -> Image:
         while len(self._pyramid) <= times:
@@ -55,9 +57,10 @@ class Canvas:
         return self._pyramid[times]
 
 
-def resizing(across: float, down: float) -> Floats:
-    """The transform of a resize, which keeps the image's edges, not its first pixel's centre."""
-    return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]], np.float32)
+def _enlarging(factor: int) -> Floats:
+    """A pixel stands for a square of `factor` pixels each way, and lies at its middle."""
+    shift = (factor - 1) / 2
+    return np.array([[factor, 0, shift], [0, factor, shift]], np.float32)
 
 
 def centred(x: float, y: float, zoom: float, angle: float, width: int, height: int) -> Floats:

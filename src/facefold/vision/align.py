@@ -61,6 +61,6 @@ class BoxCrop:
         return np.column_stack([np.diag(zoom), shift]).astype(np.float32)
 
 
-def warp(image: Image, transform: Floats, size: int) -> Image:
-    """The crop, black where it leaves the image."""
-    return np.asarray(cv2.warpAffine(image, transform, (size, size), flags=cv2.INTER_LINEAR))
+def warp(image: Image, transform: Floats, width: int, height: int | None = None) -> Image:
+    """The crop, square unless it has a height, and black where it leaves the image."""
+    return np.asarray(cv2.warpAffine(image, transform, (width, height or width)))
