@@ -130,8 +130,8 @@ def test_sidecars_travel_are_updated_and_leave_with_their_photo(shelf):
         "Person 1/IMG.xmp": b"a/IMG.xmp",
         "Person 1/IMG.AAE": b"a/IMG.AAE",
         "Person 1/IMG (2).png": b"the photo b/IMG.png",
-        "Person 1/IMG (2).jpg": b"the photo c/IMG.jpg",
-        "Person 1/IMG (2).jpg.xmp": b"c/IMG.jpg.xmp",
+        "Person 1/IMG (3).jpg": b"the photo c/IMG.jpg",
+        "Person 1/IMG (3).jpg.xmp": b"c/IMG.jpg.xmp",
     }
     assert (shelf.out / "Person 1/IMG.xmp").stat().st_nlink == 1
     (shelf.photos / "a/IMG.xmp").write_text("five stars")
@@ -139,7 +139,23 @@ def test_sidecars_travel_are_updated_and_leave_with_their_photo(shelf):
     assert shelf.tree()["Person 1/IMG.xmp"] == b"five stars"
     shelf.regroup(one)
     shelf.export(mode="hardlink")
-    assert all("(2)" in name for name in shelf.tree())
+    assert all("(" in name for name in shelf.tree())
+
+
+def test_a_late_sidecar_is_not_put_beside_another_photo_of_its_stem(shelf):
+    shelf.add("a/x.jpg", 1)
+    shelf.add("a/x.png", 1)
+    shelf.add("b/x.gif", 1)
+    shelf.export()
+    (shelf.photos / "a/x.xmp").write_text("stars")
+    shelf.export()
+    assert sorted(shelf.tree(shelf.out / "Person 1")) == [
+        "x (2).gif",
+        "x.jpg",
+        "x.jpg.xmp",
+        "x.png",
+        "x.png.xmp",
+    ]
 
 
 @pytest.mark.parametrize("first", MODES)

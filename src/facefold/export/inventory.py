@@ -2,6 +2,8 @@
 
 import os
 import stat
+from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +12,7 @@ from typing import Literal
 from facefold.catalog.ledger import Entry
 from facefold.export.names import file_name, fold, numbered
 from facefold.export.originals import Originals, digest_of, source_at
-from facefold.photos.sidecars import ENDINGS, stem_of
+from facefold.photos.sidecars import ENDINGS, sidecar_name, stem_of
 from facefold.records import LinkMode
 
 Signature = tuple[int, int, int]
@@ -96,17 +98,20 @@ def _by_content(
 class Names:
     """The names in one folder: on the disk, in the ledger, or given out in this run."""
 
-    def __init__(self, folder: str, listed: list[str], ours: set[str]) -> None:
+    def __init__(self, folder: str, entries: Collection[Entry], library: str) -> None:
         self._folder = folder
         present = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-        own = set(map(fold, ours))
+        own = {fold(entry.name) for entry in entries if entry.library == library}
         self._foreign = [name for name in present if fold(name) not in own]
         self._taken: set[str] = set()
-        self._stems: set[str] = set()
+        self._stems: Counter[str] = Counter()
         self._sidecar_stems: set[str] = set()
-        self._next: dict[tuple[str, bool], int] = {}
+        self._next: dict[str, int] = {}
+        self._origins = {
+            stem_of(fold(each.name)): stem_of(each.source) for each in entries if not each.pattern
+        }
         self._digests: dict[int, dict[str | None, str]] = {}
-        for name in (*present, *listed):
+        for name in (*present, *(entry.name for entry in entries)):
             self.take(name)
 
     def take(self, name: str) -> bool:
@@ -115,17 +120,22 @@ class Names:
         if folded in self._taken:
             return False
         self._taken.add(folded)
-        self._stems.add(stem_of(folded))
-        for ending in ENDINGS if folded.endswith(ENDINGS) else ():
-            if folded.endswith(ending):
-                self._sidecar_stems.add(folded.removesuffix(ending))
+        if ending := folded.endswith(ENDINGS) and max(filter(folded.endswith, ENDINGS), key=len):
+            self._sidecar_stems.add(folded.removesuffix(ending))
+        else:
+            self._stems[stem_of(folded)] += 1
         return True
 
-    def give(self, wish: str, patterns: list[str]) -> str:
-        """A free name like `wish`, such that no photo is left beside another one's sidecar."""
-        stem, extension = file_name(wish)
+    def give(self, source: str, patterns: list[str]) -> str:
+        """A free name like the source's. No photo is put beside another one's sidecar.
+
+        Two photos share a stem only if their originals do, since x.xmp may turn up later.
+        """
+        stem, extension = file_name(os.path.basename(source))
         needs_stem = any(pattern.startswith("{stem}") for pattern in patterns)
-        key = fold(stem + extension), needs_stem
+        origin = stem_of(source)
+        # Remembered, so that 10,000 files named image.jpg do not each count from 1.
+        key = fold(stem + extension)
         while True:
             number = self._next[key] = self._next.get(key, 0) + 1
             name = numbered(stem, number) + extension
@@ -133,10 +143,16 @@ class Names:
             base = stem_of(folded)
             if folded in self._sidecar_stems or base in self._sidecar_stems:
                 continue
-            if not (needs_stem and base in self._stems) and self.take(name):
-                if needs_stem:
-                    self._sidecar_stems.add(base)
+            if base in self._stems and (needs_stem or self._origins.get(base) != origin):
+                continue
+            if self.take(name):
+                self._origins[base] = origin
                 return name
+
+    def for_sidecar(self, pattern: str, name: str) -> str:
+        """x.xmp becomes x.jpg.xmp where it would seem to belong to an x.png as well."""
+        is_shared = self._stems[stem_of(fold(name))] > 1
+        return sidecar_name(pattern.replace("{stem}", "{name}") if is_shared else pattern, name)
 
     def twin(self, digest: str, size: int) -> str | None:
         """A file with this content that is not ours, such as one from before a ledger was lost."""

@@ -16,7 +16,6 @@ from facefold.export.inventory import Held, Names, inspect
 from facefold.export.originals import Originals, Source, digest_of, source_at
 from facefold.export.report import Action
 from facefold.export.safety import EDITED, LAST_COPY, Safety, other_name
-from facefold.photos.sidecars import sidecar_name
 from facefold.records import LinkMode, Progress, Skipped
 
 
@@ -122,7 +121,7 @@ class Planner:
         loose = [held for held in stale if held.entry.pattern and held.entry.folder not in staying]
         for folder, name in placed.items():
             for pattern in patterns if name else ():
-                entry = Entry(folder, sidecar_name(pattern, name), self._library, photo, pattern)
+                entry = Entry(folder, name, self._library, photo, pattern)
                 self._place_sidecar(entry, source_at(sidecars.get(pattern, "")), loose)
         for held in loose:
             self._retire(held, [sidecars.get(held.entry.pattern, "")])
@@ -140,9 +139,9 @@ class Planner:
         mover = self._mover(stale, "")
         source = None if mover and self._is_as_asked(mover) else self._originals.source(photo)
         if source:
-            wish = os.path.basename(source.path)
+            wish = source.path
         elif mover:
-            wish = mover.entry.name
+            wish = mover.entry.source
         else:
             self._plan.missing.add(photo)
             self._plan.skipped[str(original.path)] = self._originals.why_missing(photo)
@@ -173,6 +172,7 @@ class Planner:
         return held.form == self._mode
 
     def _place_sidecar(self, entry: Entry, source: Source | None, loose: list[Held]) -> None:
+        """`entry` comes with the name of the photo."""
         here = self._in_place.get((entry.folder, entry.photo, entry.pattern))
         if here and here.state == "edited":
             self._keep(here, EDITED)
@@ -181,6 +181,8 @@ class Planner:
                 self._write(here.entry, source, here)
         else:
             mover = self._mover(loose, entry.pattern)
+            name = self._names_in(entry.folder).for_sidecar(entry.pattern, entry.name)
+            entry = entry._replace(name=name)
             reserved = here and here.entry.name == entry.name
             if not (mover or source):
                 return
@@ -241,9 +243,8 @@ class Planner:
 
     def _names_in(self, folder: str) -> Names:
         if folder not in self._names:
-            entries = self._entries[folder]
-            ours = {name for name, entry in entries.items() if entry.library == self._library}
-            self._names[folder] = Names(self._folders.path(folder), list(entries), ours)
+            entries = self._entries[folder].values()
+            self._names[folder] = Names(self._folders.path(folder), entries, self._library)
         return self._names[folder]
 
 

@@ -33,7 +33,7 @@ def rgb_pixels(image: Image.Image, reduction: int = 1) -> Pixels:
     rows = max(_BAND_PIXELS // width // reduction, 1)
     for row in range(0, len(pixels), rows):
         band = image.crop((0, row * reduction, width, min((row + rows) * reduction, height)))
-        pixels[row : row + rows] = _to_rgb(band).reduce(reduction)
+        pixels[row : row + rows] = np.asarray(_to_rgb(band).reduce(reduction))
     return pixels
 
 

@@ -34,7 +34,7 @@ def preview_decoder(data: bytes) -> Decoder:
     with decoding("RAW"), rawpy.imread(BytesIO(data)) as raw:
         sizes = raw.sizes
         check_size(sizes.raw_width, sizes.raw_height)
-        decoder = None
+        decoder: Decoder | None = None
         with suppress(rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
             preview = raw.extract_thumb().data
             if isinstance(preview, bytes):
