@@ -7,7 +7,7 @@ from facefold.catalog.database import Database
 from facefold.errors import DecisionError
 from facefold.people import decisions
 from facefold.people.changes import states_of
-from facefold.records import Suggestion
+from facefold.records import Person, Suggestion
 
 
 def open_suggestions(db: Database, limit: int | None, offset: int) -> list[Suggestion]:
@@ -19,13 +19,16 @@ def open_suggestions(db: Database, limit: int | None, offset: int) -> list[Sugge
             # After merges, several stored pairs may be the same question.
             pair = (question.person or -question.face, question.other or -question.other_face)
             asked.setdefault(frozenset(pair), question)
-    return [_suggestion(db, question) for question in list(asked.values())[offset:]]
+    page = list(asked.values())[offset:]
+    ids = {person for question in page for person in (question.person, question.other) if person}
+    persons = {person.id: person for person in listings.persons(db, list(ids))}
+    return [_suggestion(question, persons) for question in page]
 
 
-def _suggestion(db: Database, question: social.OpenQuestion) -> Suggestion:
+def _suggestion(question: social.OpenQuestion, persons: dict[int, Person]) -> Suggestion:
     """The named side comes first, or else the larger."""
     sides = [
-        (listings.persons(db, [person])[0] if person else None, face)
+        (persons[person] if person else None, face)
         for person, face in (
             (question.person, question.face),
             (question.other, question.other_face),
