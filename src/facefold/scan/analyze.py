@@ -61,6 +61,7 @@ def sight_faces(picture: Picture, networks: Networks) -> list[Sighting]:
     for face, crop, descriptor in zip(faces, crops, embedder.embed(crops), strict=True):
         certainty = (face.score - detector.doubtful) / (1 - detector.doubtful)
         signals = measure(crop, face.box, face.landmarks, certainty)
+        # A second pass doubles a face's cost, and measurably helps only with profiles.
         if face.in_profile and not embedder.mirrors:
             descriptor = (descriptor + embedder.embed([crop[:, ::-1]])[0]) / 2
         thumbnail = _thumbnail(canvas, face.box, face.turn)

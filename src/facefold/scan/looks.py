@@ -85,8 +85,8 @@ class Looker:
 
 def blend(faces: Sequence[Face]) -> Face:
     """The mean of several sightings of one face."""
-    boxes, landmarks, scores = (sum(field) / len(faces) for field in zip(*faces, strict=True))
-    return Face(boxes, landmarks, scores)
+    box, landmarks, score = (np.array(field).mean(axis=0) for field in zip(*faces, strict=True))
+    return Face(box, landmarks, float(score))
 
 
 def _framed(face: Face, framing: Framing, lean: float) -> Floats:

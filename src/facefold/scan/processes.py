@@ -26,6 +26,8 @@ MAX_DEFAULT_WORKERS = 12
 """Each worker holds the networks and a decoded photo; past this, disks are the limit anyway."""
 
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+# glibc would hand each photo's buffers back to the system, and fault them in again for the next.
+_KEEP_BUFFERS = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 
 
 def default_workers() -> int:
@@ -39,12 +41,13 @@ class _Worker:
         self.hung = False
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         search_path = os.pathsep.join(filter(None, sys.path))
+        tuning = dict.fromkeys(_ONE_THREAD, "1") | _KEEP_BUFFERS
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "facefold.scan.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env=os.environ | dict.fromkeys(_ONE_THREAD, "1") | {"PYTHONPATH": search_path},
+            env=os.environ | tuning | {"PYTHONPATH": search_path},
         )
 
     def ask(self, question: object) -> Any:

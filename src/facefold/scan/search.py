@@ -28,12 +28,15 @@ ENOUGH_FACE = 64
 
 _OVERVIEW_PIXELS = 512 * 384
 _OVERVIEW_SHORT_SIDE = 256
-_SMALL_IN_SWEEP = 24
-_GROUP, _CROWD = 3, 6
-_WITNESSES = 3
-_CLEARLY = 0.03
-_MINOR_IN_OVERVIEW, _MINOR_IN_PHOTO = 13, 28
+# The far smaller view, in its own pixels.
 _WHOLE_SIDE, _WHOLE_BORDER = 96, 16
+# Faces under these sizes are near the least that a sweep can find, and far in the background.
+_SMALL_IN_SWEEP = 24
+_MINOR_IN_OVERVIEW, _MINOR_IN_PHOTO = 13, 28
+# Numbers of faces.
+_GROUP, _CROWD, _WITNESSES = 3, 6, 3
+# By how much a turned look has to beat an upright one.
+_CLEARLY = 0.03
 
 
 def locate(picture: Picture, detector: Detector) -> tuple[list[Face], Canvas]:
@@ -130,7 +133,7 @@ class _Search:
     def _finer(self, faces: list[Face], turn: int) -> list[Face]:
         """Small faces hint at smaller ones, and so does a group. A crowd earns a third sweep."""
         zoom = self._overview
-        if not faces:
+        if not faces:  # Twice the pixels, before a photo is filed as having nobody in it.
             zoom *= 1.4
             faces = self._add(faces, zoom, turn, self._bars.likely)
         if len(faces) >= _GROUP or _count_small(faces, zoom):
@@ -173,7 +176,7 @@ class _Search:
         if proposal.score >= bars.sure:
             return proposal
         seen = self._looker.with_mirror(proposal, WIDE, turn * QUARTER)
-        if _best(seen) < (bars.sure if witness else 0 if minor else bars.turned):
+        if (witness and _best(seen) < bars.sure) or (not minor and _best(seen) < bars.turned):
             others = self._looker.turned(proposal, [n for n in range(4) if n != turn])
             if _best(others) > max(_best(seen) + _CLEARLY, proposal.score, bars.turned):
                 return max(others, key=lambda face: face.score)

@@ -23,7 +23,7 @@ def sweep(
     columns, rows = (max(round(side * zoom), 1) + 2 * border for side in sides)
     x, y = (canvas.width - 1) / 2, (canvas.height - 1) / 2
     whole = centred(x, y, zoom, turn * QUARTER, columns, rows)
-    faces = []
+    faces: list[Face] = []
     for top, height in _tiles(rows):
         for left, width in _tiles(columns):
             transform = whole - np.array([[0, 0, left], [0, 0, top]], np.float32)

@@ -98,7 +98,7 @@ def zoom_of(transform: Floats) -> float:
 def moved(found: Detections, transform: Floats) -> Detections:
     """Faces in another frame. Boxes keep their shape, and turn only by quarter turns."""
     (a, b, _), (c, d, _) = transform.tolist()
-    centres = apply(transform, found.boxes[:, :2] + found.boxes[:, 2:] / 2)
+    centres = apply(transform, found.boxes[:, :2] + found.boxes[:, 2:] * np.float32(0.5))
     sizes = found.boxes[:, 2:] * zoom_of(transform)
     if abs(b) > abs(a):
         sizes = sizes[:, ::-1]
