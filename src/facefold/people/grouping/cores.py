@@ -25,8 +25,7 @@ def link_faces(faces: FaceSet, rule: Rule) -> sparse.csr_array:
         cutoff=rule.link * rule.match_distance,
         recall=1 if count <= _EXACT_UP_TO else _RECALL,
     )
-    own, other = faces.quality[:, None], faces.quality[found]
-    linked = distances < rule.link_limits(np.maximum(own, other), np.minimum(own, other))
+    linked = distances < rule.link_limits(faces.quality[:, None], faces.quality[found])
     linked &= faces.photo[found] != faces.photo[:, None]
     starts = np.r_[0, linked.sum(axis=1).cumsum()].astype(np.int32)
     return sparse.csr_array((distances[linked], found[linked], starts), shape=(count, count))

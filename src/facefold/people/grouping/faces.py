@@ -55,16 +55,19 @@ class FaceSet:
         photo: ArrayLike | None = None,
     ) -> FaceSet:
         """Faces that nobody has grouped yet: by default all good, and each in its own photo."""
-        vectors = np.asarray(descriptors, dtype=np.float32)
+        vectors = _numbers("descriptors", descriptors, "f4")
         if vectors.ndim != 2:
             raise InputError(f"descriptors must have shape (faces, numbers), not {vectors.shape}")
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         if not (usable := np.isfinite(lengths) & (lengths > 0)).all():
             raise InputError(f"descriptor {np.argmin(usable)} is all zeros or is not finite")
         count = len(vectors)
+        trust = _column("quality", np.ones(count) if quality is None else quality, count, "f4")
+        if not ((trust >= 0) & (trust <= 1)).all():
+            raise InputError("quality must lie between 0 and 1 for every face")
         return cls(
             descriptors=vectors / lengths[:, None],
-            quality=_column("quality", np.ones(count) if quality is None else quality, count, "f4"),
+            quality=trust,
             photo=_column("photo", np.arange(count) if photo is None else photo, count, "i8"),
             key=_content_keys(vectors),
             person=np.full(count, NOBODY),
@@ -113,8 +116,15 @@ class Grouping:
     """The number of labels after each sweep of Chinese Whispers."""
 
 
+def _numbers(name: str, values: ArrayLike, dtype: str) -> NDArray[Any]:
+    try:
+        return np.asarray(values, dtype=dtype)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from error
+
+
 def _column(name: str, values: ArrayLike, count: int, dtype: str) -> NDArray[Any]:
-    column = np.asarray(values, dtype=dtype)
+    column = _numbers(name, values, dtype)
     if column.shape != (count,):
         raise InputError(f"{name} needs one value for each of {count} faces, not {column.shape}")
     return column

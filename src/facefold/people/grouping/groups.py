@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facefold.people.grouping.arrays import largest, mean_rows, numbered
+from facefold.people.grouping.arrays import largest, mean_rows, numbered, top_columns
 from facefold.people.grouping.faces import NOBODY, WEAK, FaceSet, Floats, Ints, Mask
 
 _BURST_SPREAD = 0.06
@@ -19,7 +19,7 @@ class Groups:
     """
 
     def __init__(self, faces: FaceSet, label: Ints, owner: Ints, match_distance: float) -> None:
-        """`label` counts from 0 without gaps. `owner` is the person that a face must keep, or -1."""
+        """`label` counts from 0 without gaps. `owner` is the person a face must keep, or -1."""
         self.match_distance = match_distance
         self.label = label
         self.size = np.bincount(label)
@@ -56,6 +56,8 @@ class Groups:
         A weak face is nobody's neighbour unless it has an owner.
         """
         known = np.flatnonzero(self.alive & ((self.quality >= WEAK) | (self.owner != NOBODY)))
+        if not len(known) or not len(asking):
+            return np.empty((len(asking), 0), np.int64), np.empty((len(asking), 0), np.float32)
         if len(known) * len(asking) <= _NUMPY_PAIRS:
             found, products = self._search_few(asking, known, k)
         else:
@@ -94,9 +96,9 @@ class Groups:
 
     def _search_few(self, asking: Ints, known: Ints, k: int) -> tuple[Ints, Floats]:
         """A matrix product is over before the compiled search has loaded."""
-        lengths, k = self._lengths(known), min(k, len(known))
+        lengths = self._lengths(known)
         nearness = self.means[asking] @ (self.means[known] / lengths[:, None]).T
-        best = np.argpartition(nearness, len(known) - max(k, 1), axis=1)[:, len(known) - k :]
+        best = top_columns(nearness, k)
         return known[best], np.take_along_axis(nearness, best, axis=1) * lengths[best]
 
     def _search_many(self, asking: Ints, known: Ints, k: int) -> tuple[Ints, Floats]:

@@ -12,7 +12,7 @@ import numpy as np
 from facefold.people.grouping.faces import NOBODY, WEAK, Calibration, FaceSet, Floats, Ints
 from facefold.people.grouping.groups import Groups
 from facefold.people.lobes import STRANGERS
-from facefold.people.recognition import naming_cutoff
+from facefold.people.recognition import LEAST_STRANGERS, naming_cutoff
 
 NEIGHBORS = 12
 _LEVEL_RANKS = slice(1, 8)
@@ -20,19 +20,20 @@ _LEVEL_RANKS = slice(1, 8)
 _FAR = 1.3
 """Stands in for the strangers that a small library lacks."""
 
-_BASE = 0.74
-_LEVEL_POWER = 0.35
-_WIDTH_POWER = 0.22
-_WIDER_SPREAD = 0.42
-_NARROWER_SPREAD = 0.2
-_LARGER_EVIDENCE = 0.05
-_SMALLER_EVIDENCE = 0.3
-_BETTER_QUALITY = 0.5
-_WORSE_QUALITY = 0.05
-_FARTHEST = 1.08
-_SAME_MEAN = 0.2
-_LONGEST_LINK = 0.55
-_LINK = 0.77
+_BASE = 0.738
+"""The limit for two good faces whose nearest strangers lie at the match distance."""
+_LEVEL_POWER = 0.4
+_WIDTH_POWER = 0.26
+_SPREAD_GAIN = 0.3
+_EVIDENCE_GAIN = 0.095
+_QUALITY_GAIN = 0.65
+_SAME_MEAN = 0.15
+_MEAN_POWER = 0.7
+_OTHER_DAY = 0.72
+"""Photos of one occasion agree closely, and yet lie this far from those of another."""
+_FARTHEST = 1.1
+_LINK = 0.72
+_LONGEST_LINK = 0.52
 _SAMPLE = 400
 
 
@@ -62,38 +63,33 @@ class Rule:
         strangers = usual / match_distance
         link = _link(len(faces), strangers) if cutoff is None else cutoff / match_distance
         people = max(len(np.unique(faces.person[faces.pinned])), 1)
-        naming = naming_cutoff(people, match_distance, None) / match_distance
+        naming = naming_cutoff(people, 1, Calibration(link, strangers))
         return cls(match_distance, strangers, link, naming, fixed=cutoff is not None)
 
-    def link_limits(self, better: Floats, worse: Floats) -> Floats:
+    def link_limits(self, quality: Floats, others: Floats) -> Floats:
         """The longest link, as a cosine distance, between faces of these qualities."""
-        trust = 1 if self.fixed else _trust(better, worse)
-        limits: Floats = np.where(worse < WEAK, 0, self.link * self.match_distance * trust)
+        trust = 1 if self.fixed else _trust(np.maximum(quality, others))
+        longest = self.link * self.match_distance * trust
+        limits: Floats = np.where(np.minimum(quality, others) < WEAK, 0, longest)
         return limits
 
     def limits(self, groups: Groups, a: Ints, b: Ints) -> Floats:
         """The mean distance under which group `a[i]` joins `b[i]`; 0 where it never may."""
-        worse, better = _sorted(groups.quality, a, b)
-        allowed = (better >= WEAK) & np.where(
-            groups.owner[a] == NOBODY, True, groups.owner[a] == groups.owner[b]
-        )
+        quality = np.maximum(groups.quality[a], groups.quality[b])
+        free = (groups.owner[a] == NOBODY) | (groups.owner[a] == groups.owner[b])
+        allowed = free & (quality >= WEAK)
         if self.fixed:
             return np.where(allowed, self.link, 0).astype(np.float32)
         narrower, wider = _sorted(groups.spread, a, b)
-        doubt_of_smaller, doubt_of_larger = (
-            n.clip(min=1) ** -0.5 for n in _sorted(groups.evidence, a, b)
-        )
-        limits = self._for_two_faces(groups.level[a], groups.level[b]) * np.exp(
-            _WIDER_SPREAD * wider
-            + _NARROWER_SPREAD * narrower
-            + _LARGER_EVIDENCE * (1 - doubt_of_larger)
-            - _SMALLER_EVIDENCE * (1 - doubt_of_smaller)
-        )
+        fewer, more = (evidence.clip(min=1) for evidence in _sorted(groups.evidence, a, b))
+        # A mean over many photos is steadier than one photo, so chance brings strangers less near.
+        limits = self._for_two_faces(groups.level[a], groups.level[b])
+        limits *= np.exp(_SPREAD_GAIN * wider + _EVIDENCE_GAIN * (1 - 1 / more))
         # Pieces of one person have nearly the same mean, and the better the two means are known,
         # the less they may differ: that keeps siblings apart.
         same_mean = _SAME_MEAN + (narrower + wider) / 2
-        limits = limits.clip(same_mean, same_mean + doubt_of_smaller) * _trust(better, worse)
-        limits = np.minimum(limits, _FARTHEST)
+        limits = limits.clip(same_mean, np.maximum(same_mean + fewer**-_MEAN_POWER, _OTHER_DAY))
+        limits = np.minimum(limits * _trust(quality), _FARTHEST)
         cautious = np.minimum(limits, self._for_a_name(narrower, wider))
         return np.where(allowed, np.where(groups.pinned[b], cautious, limits), 0)
 
@@ -105,14 +101,14 @@ class Rule:
 
     def _for_two_faces(self, level_a: Floats, level_b: Floats) -> Floats:
         # Where strangers lie far off on average they also scatter widely, and some come very near.
-        base = _BASE * (self.strangers / _FAR) ** -_WIDTH_POWER
+        base = _BASE * (self.strangers / LEAST_STRANGERS) ** -_WIDTH_POWER
         limits: Floats = np.maximum(base * (level_a * level_b) ** _LEVEL_POWER, self.link)
         return limits
 
     def _for_a_name(self, spread_a: Floats, spread_b: Floats) -> Floats:
         """`naming`, carried over from recognition's scale to mean distances."""
         shrinking = np.sqrt(((1 - spread_a / STRANGERS) * (1 - spread_b / STRANGERS)).clip(min=0))
-        limits: Floats = STRANGERS - (STRANGERS - self.naming) * shrinking
+        limits: Floats = 1 - (1 - self.naming) * shrinking
         return limits
 
 
@@ -132,8 +128,8 @@ def _usual_distance(faces: FaceSet, match_distance: float) -> float:
     good = np.flatnonzero(faces.quality >= WEAK)
     sample = faces.descriptors[good[:: 1 + len(good) // _SAMPLE]]
     distances = 1 - sample @ sample.T
-    apart = np.append(distances[distances > match_distance], _FAR * match_distance)
-    return float(np.clip(np.median(apart), _FAR * match_distance, 2 * match_distance))
+    apart = np.append(distances[distances > match_distance], LEAST_STRANGERS * match_distance)
+    return float(np.clip(np.median(apart), LEAST_STRANGERS * match_distance, 2 * match_distance))
 
 
 def _link(count: int, strangers: float) -> float:
@@ -147,9 +143,9 @@ def _link(count: int, strangers: float) -> float:
     return min(_LONGEST_LINK, _LINK * float(strangers**-beyond))
 
 
-def _trust(better: Floats, worse: Floats) -> Floats:
-    """Poor faces resemble each other whoever they are; one good face of the two is mostly enough."""
-    trust: Floats = np.exp(_BETTER_QUALITY * (better - 1) + _WORSE_QUALITY * (worse - 1))
+def _trust(better: Floats) -> Floats:
+    """Poor faces resemble each other whoever they are, so the better of two sets the limit."""
+    trust: Floats = np.exp(_QUALITY_GAIN * (better - 1))
     return trust
 
 
