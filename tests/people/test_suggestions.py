@@ -82,9 +82,21 @@ def test_rows_limit_the_questions_to_their_parties(cast, monkeypatch, few):
     people = cast.strangers(30)
     faces = grouped([cast.photos(person, size) for person in people for size in (6, 4)])
     assert len(questions(faces)) >= 30
-    assert questions(faces, rows=np.array([12])) == [(3, 4)]
-    assert questions(faces, rows=np.array([18])) == [(3, 4)]
+    assert questions(faces, rows=np.r_[12:16]) == [(3, 4)]
+    assert questions(faces, rows=np.r_[17:20]) == [(3, 4)]
+    assert questions(faces, rows=np.array([12])) == []
     assert questions(faces, rows=np.array([], int)) == []
+
+
+def test_a_new_face_is_offered_to_a_large_group_unless_they_share_a_photo(cast):
+    ann = cast.person()
+    faces = grouped([cast.photos(ann, 900), *others(cast)], cast.photos(ann, 1))
+    new = np.array([len(faces) - 1])
+    assert questions(faces, rows=new)[0] == (1, -1)
+    for row in range(1, 6):
+        photo = faces.photo.copy()
+        photo[new] = photo[row]
+        assert (1, -1) not in questions(replace(faces, photo=photo), rows=new)
 
 
 def test_the_order_of_the_rows_does_not_matter(cast):

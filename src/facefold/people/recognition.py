@@ -19,7 +19,7 @@ UNKNOWN_STRANGERS = 1.5
 """Strangers' median over the match distance, midway between packs, until a library tells."""
 OVERWHELMING = 0.6
 """The share of the cutoff under which a person may be named twice in a photo, as in a collage."""
-DOMINANT = 3.0
+DOMINANT = 2.0
 """A face with this many times the area of the others is what a photo is of."""
 KNOWN_VOTES = 1.5
 """Resembling a person's earlier exemplars counts for more than one example photo."""

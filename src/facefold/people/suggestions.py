@@ -30,7 +30,10 @@ SAMPLE = 500
 """About this many faces stand for a larger group."""
 HALF_TRUSTED = 30
 """What a cohort of this many says about a group counts by half."""
-FEW_ROWS = 100
+FEW_ROWS = 500
+"""Up to this many new faces are compared with a sample of the nearest groups alone."""
+NEAR_COVERS = 5
+NEAR_SAMPLE = 16
 BLOCK = 512
 
 
@@ -66,55 +69,68 @@ class _Offers(NamedTuple):
 def suggest(faces: FaceSet, match_distance: float, *, rows: Ints | None = None) -> Suggestions:
     """Rank the questions about `faces`, whose `person` and `centrality` are those after grouping.
 
-    With `rows`, only the questions about the parties of those faces.
+    With `rows`, the faces just placed, only the questions that those raise: about the ones in no
+    group, and about groups that are half theirs or more.
     """
-    grouped = int((faces.person != NOBODY).sum())
-    if not grouped or (rows is not None and not len(rows)):
+    sizes = np.bincount(faces.person + 1, minlength=1)
+    sizes[0] = 0
+    asked = np.ones(len(faces), bool) if rows is None else _new_parties(faces, rows, sizes)
+    if not sizes.any() or not asked.any():
         return Suggestions(*np.empty((2, 0), np.int64), *np.empty((2, 0), np.float32))
-    asked = np.full(len(faces), rows is None)
-    if rows is not None:
-        asked[rows] = True
-    few = rows is not None and len(rows) <= FEW_ROWS
-    near = _neighborhood(faces, asked) if few else np.arange(len(faces))
+    few = rows is not None and asked.sum() <= FEW_ROWS
+    near = _neighborhood(faces, asked, sizes) if few else np.arange(len(faces))
 
-    parties = _parties(faces, near)
+    parties = _parties(faces, near, sizes)
     lobes = _sampled_lobes(faces, near, parties, match_distance)
-    offers = _offers(parties, lobes, grouped, match_distance)
+    offers = _offers(parties, lobes, int(sizes.sum()), match_distance)
     wanted = np.bincount(parties.of_face, asked[near]) > 0
     keep = (wanted[offers.party] | wanted[offers.group]) & _possible(faces, near, parties, offers)
     return _ranked(parties, _Offers._make(column[keep] for column in offers))
 
 
-def _neighborhood(faces: FaceSet, asked: Mask) -> Ints:
-    """The asked faces, their groups, and the groups whose covers are nearest to them."""
+def _new_parties(faces: FaceSet, rows: Ints, sizes: Ints) -> Mask:
+    """`sizes` counts the faces of person i at i + 1, here and below."""
+    new = 2 * np.bincount(faces.person[rows] + 1, minlength=len(sizes)) >= sizes
+    asked = new[faces.person + 1] & (faces.person != NOBODY)
+    asked[rows[faces.person[rows] == NOBODY]] = True
+    return asked
+
+
+def _neighborhood(faces: FaceSet, asked: Mask, sizes: Ints) -> Ints:
+    """The asked faces, and a sample of each group whose cover is near one of them.
+
+    The sample has every face that could rule a question out.
+    """
     covers = np.flatnonzero((faces.centrality == 1) & (faces.person != NOBODY))
     nearness = faces.descriptors[asked] @ faces.descriptors[covers].T
-    count = min(2 * CANDIDATES, len(covers))
+    count = min(NEAR_COVERS, len(covers))
     nearest = covers[np.argpartition(-nearness, count - 1, axis=1)[:, :count]]
-    people = np.union1d(faces.person[nearest], faces.person[asked])
-    return np.flatnonzero(asked | np.isin(faces.person, people[people != NOBODY], kind="table"))
+    rows = np.flatnonzero(np.isin(faces.person, faces.person[nearest]))
+    keep = faces.key[rows] % (1 + sizes[faces.person[rows] + 1] // NEAR_SAMPLE) == 0
+    keep |= np.isin(faces.photo[rows], faces.photo[asked]) | np.isin(rows, faces.rejections[:, 0])
+    return np.unique(np.concatenate([rows[keep], nearest.ravel(), np.flatnonzero(asked)]))
 
 
-def _parties(faces: FaceSet, rows: Ints) -> _Parties:
+def _parties(faces: FaceSet, rows: Ints, sizes: Ints) -> _Parties:
     """Ties go by the faces' keys, so that the order of the rows does not matter."""
     person, centrality = faces.person[rows], faces.centrality[rows]
     loose = person == NOBODY
     label = np.where(loose, person.max() + np.cumsum(loose), person)
-    sizes = np.bincount(label)
-    best = np.full(len(sizes), -np.inf, centrality.dtype)
+    size = np.where(loose, 1, sizes[person + 1])
+    best = np.full(label.max() + 1, -np.inf, centrality.dtype)
     np.maximum.at(best, label, centrality)
     tops = np.flatnonzero(centrality == best[label])
-    tops = tops[np.lexsort((faces.key[rows[tops]], -sizes[label[tops]], loose[tops]))]
+    tops = tops[np.lexsort((faces.key[rows[tops]], -size[tops], loose[tops]))]
     covers = tops[np.sort(np.unique(label[tops], return_index=True)[1])]
-    number = np.empty(len(sizes), np.int64)
+    number = np.empty(len(best), np.int64)
     number[label[covers]] = np.arange(len(covers))
     groups = len(covers) - int(loose.sum())
-    return _Parties(number[label], person[covers], sizes[label[covers]], rows[covers], groups)
+    return _Parties(number[label], person[covers], size[covers], rows[covers], groups)
 
 
 def _sampled_lobes(faces: FaceSet, rows: Ints, parties: _Parties, match_distance: float) -> Lobes:
     party, key = parties.of_face, faces.key[rows]
-    stride = 1 + parties.size // SAMPLE
+    stride = 1 + np.bincount(party) // SAMPLE
     sample = np.flatnonzero((key % stride[party] == 0) | (rows == parties.cover[party]))
     sample = sample[np.lexsort((key[sample], -faces.centrality[rows[sample]]))]
     return find_lobes(faces.descriptors, rows[sample], party[sample], match_distance)
@@ -127,9 +143,7 @@ def _offers(parties: _Parties, lobes: Lobes, grouped: int, match_distance: float
     step = np.float32(FALLOFF * match_distance)
     prior = np.log(ODDS * parties.size[targets] / grouped, dtype=np.float32)
     doubt = GROUP_DOUBT * (1 - 1 / parties.size)
-    reach = np.minimum(
-        match_distance + step * (prior - math.log(LEAST_ODDS)), FARTHEST * match_distance
-    )
+    reach = match_distance * (1 + FALLOFF * (prior - math.log(LEAST_ODDS))).clip(max=FARTHEST)
     found = []
     for kind in filter(len, np.split(np.arange(len(parties.size)), [parties.groups])):
         cohort = lobes.of_owners(kind[:: 1 + len(kind) // BLOCK])
