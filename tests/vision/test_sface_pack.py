@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
@@ -35,7 +36,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()
             sent = {"cut": content[:99], "stalls": content[:99], "other": content[::-1]}
-            self.wfile.write(sent.get(fault, content))
+            with suppress(ConnectionError):  # The client may stop listening.
+                self.wfile.write(sent.get(fault, content))
         if fault in ("silent", "stalls"):
             server.finished.wait()
 
