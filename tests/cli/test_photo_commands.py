@@ -8,22 +8,19 @@ import sys
 
 import pytest
 
-from facefold.cli import main, options
+from facefold.cli import options
 from tests.support import hashes, run
 
 
 @pytest.fixture
-def typed(library, monkeypatch, capsys):
-    """Runs a command in this process, and returns its exit status, output and errors."""
+def typed(command, library, monkeypatch):
+    """Runs a command on the album's library."""
     monkeypatch.setenv("FACEFOLD_LIBRARY", str(library.folder))
     monkeypatch.setattr(options, "given_first", {})
 
     def typed(*words, reply=""):
-        monkeypatch.setattr(sys, "argv", ["facefold", *map(str, words)])
         monkeypatch.setattr(sys, "stdin", io.StringIO(reply))
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
+        return command(*words)
 
     return typed
 

@@ -19,7 +19,8 @@ POINTS, TRUTH = make_blobs(300, n_features=8, centers=4, random_state=3)
 @parametrize_with_checks(
     [ChineseWhispers(), Felzenszwalb(), Eigenfaces(), Eigenfaces(0.9, standardize=True)]
 )
-def test_scikit_learn_checks(estimator, check):
+def test_scikit_learn_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check skips
     check(estimator)
 
 

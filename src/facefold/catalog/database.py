@@ -16,6 +16,13 @@ Row = tuple[Any, ...]
 
 BUSY_SECONDS = 60
 
+_PRAGMAS = (
+    "foreign_keys = ON",
+    "synchronous = FULL",
+    "cache_size = -32000",
+    "secure_delete = ON",  # Otherwise a replaced descriptor would linger in a free page.
+)
+
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Membership in a list of any length, which is bound with `listed`."""
 
@@ -36,7 +43,7 @@ class Database:
     ) -> None:
         self.path = path
         self._remedy = remedy
-        self._connections: dict[int, sqlite3.Connection] = {}
+        self._local: threading.local | None = threading.local()
         try:
             self._migrate(migrations, wal)
         except BaseException:
@@ -44,8 +51,10 @@ class Database:
             raise
 
     def close(self) -> None:
-        while self._connections:
-            self._connections.popitem()[1].close()
+        """Another thread's connection may be in a query, so it closes when that lets go of it."""
+        local, self._local = self._local, None
+        if connection := getattr(local, "connection", None):
+            connection.close()
 
     def rows(self, sql: str, values: Values = ()) -> list[Row]:
         with self._explained():
@@ -98,17 +107,15 @@ class Database:
             )
 
     def _connection(self) -> sqlite3.Connection:
-        thread = threading.get_ident()
-        if thread not in self._connections:
-            connection = sqlite3.connect(
-                self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
-            )
-            self._connections[thread] = connection
-            for pragma in ("foreign_keys = ON", "synchronous = FULL", "cache_size = -32000"):
+        if (local := self._local) is None:
+            raise CatalogError(f"{self.path} has been closed")
+        connection: sqlite3.Connection | None = getattr(local, "connection", None)
+        if connection is None:
+            connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
+            for pragma in _PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
-            # Otherwise a re-embedded descriptor would linger in a free page.
-            connection.execute("PRAGMA secure_delete = ON")
-        return self._connections[thread]
+            local.connection = connection
+        return connection
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:

@@ -83,7 +83,7 @@ class Scanning(Core):
             if full or social.any_fresh(db):
                 from facefold.people.regroup import regroup
 
-                regroup(db, pack, how, full=full, progress=self.progress)
+                regroup(db, pack, how, full=full, progress=self.progress, notify=self.notify)
             report = self.last_grouping()
         assert report is not None
         return report

@@ -11,7 +11,7 @@ from facefold.people import ranks
 from facefold.people.grouping import NOBODY, Calibration, FaceSet, Grouping, group_faces
 from facefold.people.grouping.faces import Ints
 from facefold.people.suggestions import Suggestions, suggest
-from facefold.records import GroupSettings, PackInUse, Progress
+from facefold.records import GroupSettings, Notify, PackInUse, Progress
 
 GROWTH = 0.1
 """Once a library has grown by this share since its last full grouping, it gets another."""
@@ -35,7 +35,13 @@ def face_set(db: Database, pack: PackInUse) -> tuple[Ints, FaceSet]:
 
 
 def regroup(
-    db: Database, pack: PackInUse, how: GroupSettings, *, full: bool, progress: Progress
+    db: Database,
+    pack: PackInUse,
+    how: GroupSettings,
+    *,
+    full: bool,
+    progress: Progress,
+    notify: Notify,
 ) -> None:
     progress("Grouping faces", 0, None)
     with db.writing():
@@ -46,6 +52,25 @@ def regroup(
     ids, faces = face_set(db, pack)
     full = full or max(len(ids) - last["faces"], faces.fresh.sum()) > GROWTH * last["faces"]
 
+    if full:
+        from facefold.graph import announce_compiling  # Numba, which a few new faces do without.
+
+        with announce_compiling(notify):
+            _group(db, pack, how, ids, faces, revision, full=True)
+    else:
+        _group(db, pack, how, ids, faces, revision, full=False)
+
+
+def _group(
+    db: Database,
+    pack: PackInUse,
+    how: GroupSettings,
+    ids: Ints,
+    faces: FaceSet,
+    revision: int | None,
+    *,
+    full: bool,
+) -> None:
     grouping = group_faces(
         faces, pack.match_distance, how, calibration=None if full else calibration(db)
     )

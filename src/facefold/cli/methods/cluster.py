@@ -60,6 +60,7 @@ def cluster(
     The table has a row for each cluster, largest first; CSV and JSON have one for each item.
     """
     from facefold.clustering import ClusterSettings, cluster_data
+    from facefold.graph import announce_compiling
 
     form = shared.choose_format(as_csv, as_json)
     likely: Literal["points"] | None = (
@@ -72,7 +73,8 @@ def cluster(
     settings = ClusterSettings(
         method, neighbors, radius, metric, standardize, weighting, scale, min_size, seed
     )
-    found = cluster_data(data, settings)
+    with announce_compiling(note):
+        found = cluster_data(data, settings)
     note(f"{count(int(found.labels.max()) + 1, 'cluster')} by {found.description}")
     if form == "table":
         _print_clusters(data, found, top)

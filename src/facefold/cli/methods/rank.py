@@ -45,7 +45,7 @@ def rank(
     A run that does not converge prints its last scores and exits with 1.
     """
     from facefold.datafiles.data import Network
-    from facefold.graph import pagerank
+    from facefold.graph import announce_compiling, pagerank
 
     form = shared.choose_format(as_csv, as_json)
     data = shared.read(
@@ -56,12 +56,13 @@ def rank(
         raise InputError(f"{file} looks like {data}, not a graph; if it is one, say --as edges")
     if data.lengths:
         note("the weights are distances, but a larger weight counts as a stronger link here")
-    result = pagerank(
-        data.adjacency(undirected=undirected),
-        alpha=alpha,
-        personalization={_node(data, name): 1.0 for name in around} if around else None,
-        solver=solver,
-    )
+    with announce_compiling(note):
+        result = pagerank(
+            data.adjacency(undirected=undirected),
+            alpha=alpha,
+            personalization={_node(data, name): 1.0 for name in around} if around else None,
+            solver=solver,
+        )
     order = (-result.scores).argsort(kind="stable")[: top if form == "table" else None]
     names, scores = data.names[order].tolist(), result.scores[order].tolist()
     rows = zip(range(1, len(order) + 1), names, scores, strict=True)

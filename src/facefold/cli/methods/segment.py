@@ -42,7 +42,7 @@ def segment(
     """
     import numpy as np
 
-    from facefold.graph import segment_image
+    from facefold.graph import announce_compiling, segment_image
 
     form = shared.choose_format(as_csv, as_json)
     if labels and labels.suffix.lower() != ".npy":
@@ -51,7 +51,8 @@ def segment(
     area = pixels.shape[0] * pixels.shape[1]
     scale = round(math.sqrt(area) / 2) if scale is None else scale
     min_size = area // 500 if min_size is None else min_size
-    segments = segment_image(pixels, scale=scale, sigma=sigma, min_size=min_size)
+    with announce_compiling(note):
+        segments = segment_image(pixels, scale=scale, sigma=sigma, min_size=min_size)
     rows = _describe(pixels, segments)
     note(f"{count(len(rows), 'segment')} with --scale {scale:g} --min-size {min_size}")
     if form == "table":
