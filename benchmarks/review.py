@@ -74,8 +74,9 @@ def requests(library: Library) -> dict[str, tuple[str, dict | None]]:
     faces = [face.id for face in library.faces(largest.id, doubtful_first=True, limit=SELECTED)]
     some = {"faces": faces, **who}
     photo = library.photo(library.folder.parent / "photo.jpg").id
-    [question] = library.suggestions(1)
-    pair = {"face": question.face, "other_face": question.other_face}
+    questions = library.suggestions(None)
+    first, single = questions[0], next((q for q in questions if q.other is None), questions[0])
+    pair, lone = ({"face": q.face, "other_face": q.other_face} for q in (first, single))
     [late] = library.faces(largest.id, limit=1, offset=max(0, largest.faces - FACES_A_PAGE - 1))
     return {
         "People": ("/", None),
@@ -102,8 +103,9 @@ def requests(library: Library) -> dict[str, tuple[str, dict | None]]:
         f"Ignore {SELECTED} faces": ("/do/ignore", {**some, "ignored": True}),
         "Set the cover": ("/do/cover", {"faces": faces[:1]}),
         "Draw a face": ("/do/draw", {"photo": photo, "box": [900, 900, 400, 400], "to": second.id}),
-        "Answer yes": ("/do/answer", {**pair, "same": True}),
+        "Answer yes, about one face": ("/do/answer", {**lone, "same": True}),
         "Answer no": ("/do/answer", {**pair, "same": False}),
+        "Answer yes to the first question": ("/do/answer", {**pair, "same": True}),
         "Merge the two largest": ("/do/name", {**who, "to": second.id}),
     }
 

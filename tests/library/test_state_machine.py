@@ -243,8 +243,10 @@ class Life:
     def check_counts(self, faces):
         photos = {one.id: {f.photo for f in faces if f.person == one.id} for one in self.everyone()}
         sizes = Counter(face.person for face in faces)
+        suggested = Counter(face.person for face in faces if face.suggested)
         for one in self.everyone():
             assert (one.faces, one.photos) == (sizes[one.id], len(photos[one.id]))
+            assert one.suggested == suggested[one.id]
             shared = {other.id: number for other, number in self.library.companions(one.id, 999)}
             assert shared == {
                 other: len(photos[other] & photos[one.id])

@@ -74,16 +74,15 @@ def test_choices_are_found_by_name_or_by_the_number_shown(owner, library):
     assert offered("search=Person 99") == []
 
 
-@pytest.mark.parametrize("confirmed", [1, 8])
-def test_the_faces_to_confirm_are_counted_and_listed(blank, serve, confirmed):
+def test_the_faces_to_confirm_are_counted_and_listed(blank, serve):
     faces = blank.add_descriptors(1 + np.eye(10, 64) / 2, match_distance=0.5)
-    person = blank.assign("Subject 1", faces[:confirmed]).id
+    person = blank.assign("Subject 1", faces[:3]).id
     blank.group(GroupSettings(cutoff=0.2))
     visitor = serve(blank)
     visitor.enter()
     text = visitor.read(f"/people/{person}?show=suggested")
-    assert sorted(listed(text, "face")) == faces[confirmed:]
-    assert f"{10 - confirmed} to confirm" in text
+    assert sorted(listed(text, "face")) == faces[3:]
+    assert "7 to confirm" in text
 
 
 def test_an_empty_library_says_what_to_do_next(blank, serve):

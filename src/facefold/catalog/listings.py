@@ -14,11 +14,7 @@ _PAGE = "LIMIT coalesce(?, -1) OFFSET ?"
 _BEST_PATH = "(SELECT path FROM files WHERE photo = photos.id ORDER BY online DESC, path LIMIT 1)"
 _IGNORED = "((faces.person IS NULL AND pinned) OR hidden IS 1)"
 
-_UNPINNED = "(SELECT count(*) FROM faces WHERE faces.person = persons.id AND pinned = 0)"
-_PRESENT = """(SELECT count(*) FROM faces CROSS JOIN photos ON photos.id = photo
-    WHERE faces.person = persons.id AND pinned = {} AND present)"""
-# Looking up each face's photo is the slow part of a count, so the smaller side is counted.
-_PERSON = f"""SELECT persons.id, name, persons.faces, persons.photos, rank,
+_PERSON = """SELECT persons.id, name, persons.faces, persons.photos, rank,
     coalesce(
         (SELECT faces.id FROM faces JOIN photos ON photos.id = photo
          WHERE faces.id = cover AND faces.person = persons.id AND present),
@@ -27,8 +23,7 @@ _PERSON = f"""SELECT persons.id, name, persons.faces, persons.photos, rank,
          ORDER BY pinned DESC, centrality DESC, faces.id DESC LIMIT 1)),
     hidden IS 1,
     CASE WHEN name IS NULL OR persons.id IN (SELECT person FROM claims) THEN 0
-        WHEN 2 * {_UNPINNED} < persons.faces THEN {_PRESENT.format(0)}
-        ELSE persons.faces - {_PRESENT.format(1)} END"""
+        ELSE persons.faces - pinned_faces END"""
 _EVERYONE = "persons LEFT JOIN identities ON identities.person = persons.id"
 # Few people are named or hidden, so those lists start from the identities.
 _IDENTIFIED = "identities CROSS JOIN persons ON identities.person = persons.id"

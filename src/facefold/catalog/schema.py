@@ -52,7 +52,8 @@ _WHAT_GROUPING_COMPUTES = (
     # Rows are never deleted, so that an id is never given out twice.
     """CREATE TABLE persons (
         id INTEGER PRIMARY KEY, faces INTEGER NOT NULL DEFAULT 0,
-        photos INTEGER NOT NULL DEFAULT 0, rank REAL NOT NULL DEFAULT 0)""",
+        photos INTEGER NOT NULL DEFAULT 0, rank REAL NOT NULL DEFAULT 0,
+        pinned_faces INTEGER NOT NULL DEFAULT 0)""",
     "CREATE INDEX persons_by_rank ON persons (rank DESC, photos DESC) WHERE faces > 0",
     """CREATE TABLE companions (
         person INTEGER NOT NULL, other INTEGER NOT NULL, photos INTEGER NOT NULL,
@@ -100,7 +101,33 @@ _WHAT_THE_USER_DECIDES = (
         PRIMARY KEY (entry, kind, a, b)) WITHOUT ROWID""",
 )
 
-MIGRATIONS = ((*_WHAT_SCANS_FIND, *_WHAT_GROUPING_COMPUTES, *_WHAT_THE_USER_DECIDES),)
+# A person's pinned faces in photos that are present, so that those to confirm need no counting.
+_TALLY_OF_PINS = (
+    """CREATE TRIGGER tally_changed_face AFTER UPDATE OF person, pinned ON faces
+        WHEN (old.pinned OR new.pinned) AND (SELECT present FROM photos WHERE id = new.photo)
+        BEGIN
+            UPDATE persons SET pinned_faces = pinned_faces - 1 WHERE id = old.person AND old.pinned;
+            INSERT INTO persons (id, pinned_faces) SELECT new.person, 1
+            WHERE new.pinned AND new.person IS NOT NULL
+            ON CONFLICT DO UPDATE SET pinned_faces = pinned_faces + 1;
+        END""",
+    """CREATE TRIGGER tally_deleted_face AFTER DELETE ON faces
+        WHEN old.pinned AND (SELECT present FROM photos WHERE id = old.photo)
+        BEGIN UPDATE persons SET pinned_faces = pinned_faces - 1 WHERE id = old.person; END""",
+    """CREATE TRIGGER tally_changed_photo AFTER UPDATE OF present ON photos
+        BEGIN
+            UPDATE persons SET pinned_faces = pinned_faces + (new.present - old.present)
+                * (SELECT sum(pinned) FROM faces WHERE photo = new.id AND person = persons.id)
+            WHERE id IN (SELECT person FROM faces WHERE photo = new.id);
+        END""",
+    # By the time that a deletion cascades to the faces, their photo is gone.
+    """CREATE TRIGGER tally_deleted_photo BEFORE DELETE ON photos
+        BEGIN DELETE FROM faces WHERE photo = old.id; END""",
+)
+
+MIGRATIONS = (
+    (*_WHAT_SCANS_FIND, *_WHAT_GROUPING_COMPUTES, *_WHAT_THE_USER_DECIDES, *_TALLY_OF_PINS),
+)
 
 
 def open_catalog(folder: Path) -> Database:

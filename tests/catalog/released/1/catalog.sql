@@ -50,29 +50,29 @@ CREATE TABLE faces (
         person INTEGER, centrality REAL NOT NULL DEFAULT 0,
         pinned INTEGER NOT NULL DEFAULT 0, fresh INTEGER NOT NULL DEFAULT 0);
 INSERT INTO "faces" VALUES(1,1,10,5,20,20,'detected',1.0,1.0,8056531124218424305,NULL,1.0,0,0);
-INSERT INTO "faces" VALUES(2,2,10,5,20,20,'detected',1.0,1.0,559371298442324505,2,1.0,1,0);
-INSERT INTO "faces" VALUES(3,3,10,5,20,20,'detected',1.0,1.0,4876386261983447533,2,1.0,1,0);
+INSERT INTO "faces" VALUES(2,2,10,5,20,20,'detected',1.0,1.0,559371298442324505,2,9.9980449676513671875e-01,1,0);
+INSERT INTO "faces" VALUES(3,3,10,5,20,20,'detected',1.0,1.0,4876386261983447533,2,9.99481439590454101562e-01,1,0);
 INSERT INTO "faces" VALUES(4,4,10,5,20,20,'detected',1.0,1.0,1186518822364226540,2,1.0,1,0);
 INSERT INTO "faces" VALUES(5,5,10,5,20,20,'detected',1.0,1.0,6152090140770539963,7,1.0,1,0);
-INSERT INTO "faces" VALUES(6,6,10,5,20,20,'detected',1.0,1.0,1780608160663132108,NULL,0.5,1,0);
-INSERT INTO "faces" VALUES(7,7,10,5,20,20,'detected',1.0,1.0,4317580861570926370,4,1.0,1,0);
-INSERT INTO "faces" VALUES(8,8,10,5,20,20,'detected',1.0,1.0,7061036965450644803,4,1.0,1,0);
-INSERT INTO "faces" VALUES(9,9,10,5,20,20,'detected',1.0,1.0,5522675358275344033,4,1.0,1,0);
-INSERT INTO "faces" VALUES(10,10,10,5,20,20,'detected',1.0,1.0,6157894854853292189,4,1.0,1,0);
-INSERT INTO "faces" VALUES(11,11,10,5,20,20,'detected',1.0,1.0,6999474879521020575,4,1.0,1,0);
+INSERT INTO "faces" VALUES(6,6,10,5,20,20,'detected',1.0,1.0,1780608160663132108,NULL,4.99686956405639648437e-01,1,0);
+INSERT INTO "faces" VALUES(7,7,10,5,20,20,'detected',1.0,1.0,4317580861570926370,4,3.41039329767227172851e-01,1,0);
+INSERT INTO "faces" VALUES(8,8,10,5,20,20,'detected',1.0,1.0,7061036965450644803,4,0.365703284740448,1,0);
+INSERT INTO "faces" VALUES(9,9,10,5,20,20,'detected',1.0,1.0,5522675358275344033,4,9.83932912349700927734e-01,1,0);
+INSERT INTO "faces" VALUES(10,10,10,5,20,20,'detected',1.0,1.0,6157894854853292189,4,9.88220989704132080078e-01,1,0);
+INSERT INTO "faces" VALUES(11,11,10,5,20,20,'detected',1.0,1.0,6999474879521020575,4,9.89366114139556884765e-01,1,0);
 INSERT INTO "faces" VALUES(12,12,10,5,20,20,'detected',1.0,1.0,4933115910210233421,4,1.0,1,0);
 INSERT INTO "faces" VALUES(13,13,10,5,20,20,'detected',1.0,1.0,7938671939560569139,6,1.0,0,0);
-INSERT INTO "faces" VALUES(14,14,10,5,20,20,'detected',1.0,1.0,7077927982051324320,6,1.0,0,0);
-INSERT INTO "faces" VALUES(15,15,10,5,20,20,'detected',1.0,1.0,8976290286393516510,6,1.0,0,0);
-INSERT INTO "faces" VALUES(16,16,10,5,20,20,'detected',1.0,1.0,8701057743609091170,6,1.0,0,0);
-INSERT INTO "faces" VALUES(17,17,10,5,20,20,'detected',1.0,1.0,640832201202620909,1,1.0,0,0);
+INSERT INTO "faces" VALUES(14,14,10,5,20,20,'detected',1.0,1.0,7077927982051324320,6,9.99738454818725585937e-01,0,0);
+INSERT INTO "faces" VALUES(15,15,10,5,20,20,'detected',1.0,1.0,8976290286393516510,6,9.97081220149993896484e-01,0,0);
+INSERT INTO "faces" VALUES(16,16,10,5,20,20,'detected',1.0,1.0,8701057743609091170,6,9.983367919921875e-01,0,0);
+INSERT INTO "faces" VALUES(17,17,10,5,20,20,'detected',1.0,1.0,640832201202620909,1,9.98780727386474609375e-01,0,0);
 INSERT INTO "faces" VALUES(18,18,10,5,20,20,'detected',1.0,1.0,371869047401110585,1,1.0,0,0);
-INSERT INTO "faces" VALUES(19,19,10,5,20,20,'detected',1.0,1.0,6885946477540109714,1,1.0,0,0);
-INSERT INTO "faces" VALUES(20,20,10,5,20,20,'detected',1.0,1.0,726180200567292669,1,1.0,0,0);
+INSERT INTO "faces" VALUES(19,19,10,5,20,20,'detected',1.0,1.0,6885946477540109714,1,9.98445093631744384765e-01,0,0);
+INSERT INTO "faces" VALUES(20,20,10,5,20,20,'detected',1.0,1.0,726180200567292669,1,9.99996423721313476562e-01,0,0);
 INSERT INTO "faces" VALUES(21,21,10,5,20,20,'detected',1.0,1.0,755573195653867277,3,1.0,0,0);
-INSERT INTO "faces" VALUES(22,22,10,5,20,20,'detected',1.0,1.0,8769270947925810627,3,1.0,0,0);
-INSERT INTO "faces" VALUES(23,23,10,5,20,20,'detected',1.0,1.0,2662037681583888480,3,1.0,0,0);
-INSERT INTO "faces" VALUES(24,24,10,5,20,20,'detected',1.0,1.0,7975908797540564342,3,1.0,0,0);
+INSERT INTO "faces" VALUES(22,22,10,5,20,20,'detected',1.0,1.0,8769270947925810627,3,9.99016225337982177734e-01,0,0);
+INSERT INTO "faces" VALUES(23,23,10,5,20,20,'detected',1.0,1.0,2662037681583888480,3,9.99785006046295166015e-01,0,0);
+INSERT INTO "faces" VALUES(24,24,10,5,20,20,'detected',1.0,1.0,7975908797540564342,3,9.99755740165710449218e-01,0,0);
 INSERT INTO "faces" VALUES(25,2,0,0,8,8,'drawn',0.0,0.0,2400681170526455681,8,0.0,1,0);
 CREATE TABLE failures (
         path BLOB PRIMARY KEY, reason TEXT NOT NULL, stamp TEXT) WITHOUT ROWID;
@@ -116,30 +116,30 @@ INSERT INTO "identities" VALUES(8,'Drawn','drawn',0,NULL);
 CREATE TABLE journal (
         id INTEGER PRIMARY KEY AUTOINCREMENT, what TEXT NOT NULL, at TEXT NOT NULL,
         groupings INTEGER NOT NULL);
-INSERT INTO "journal" VALUES(1,'name person 2 Naïve / first','2027-01-02T14:09:15+00:00',1);
-INSERT INTO "journal" VALUES(2,'reject face 1','2027-01-02T14:09:15+00:00',1);
-INSERT INTO "journal" VALUES(3,'choose the cover of Naïve / first','2027-01-02T14:09:15+00:00',1);
-INSERT INTO "journal" VALUES(4,'merge person 4 and person 5','2027-01-02T14:09:15+00:00',1);
-INSERT INTO "journal" VALUES(5,'split off face 5','2027-01-02T14:09:15+00:00',1);
-INSERT INTO "journal" VALUES(6,'ignore face 6','2027-01-02T14:09:15+00:00',1);
-INSERT INTO "journal" VALUES(7,'assign face 25 to Drawn','2027-01-02T14:09:15+00:00',1);
-INSERT INTO "journal" VALUES(8,'keep Naïve / first and person 6 apart','2027-01-02T14:09:15+00:00',2);
-INSERT INTO "journal" VALUES(9,'ignore person 1','2027-01-02T14:09:15+00:00',2);
-INSERT INTO "journal" VALUES(10,'name person 3 Last','2027-01-02T14:09:15+00:00',2);
+INSERT INTO "journal" VALUES(1,'name person 2 Naïve / first','2027-01-02T14:31:10+00:00',1);
+INSERT INTO "journal" VALUES(2,'reject face 1','2027-01-02T14:31:10+00:00',1);
+INSERT INTO "journal" VALUES(3,'choose the cover of Naïve / first','2027-01-02T14:31:10+00:00',1);
+INSERT INTO "journal" VALUES(4,'merge person 4 and person 5','2027-01-02T14:31:10+00:00',1);
+INSERT INTO "journal" VALUES(5,'split off face 5','2027-01-02T14:31:10+00:00',1);
+INSERT INTO "journal" VALUES(6,'ignore face 6','2027-01-02T14:31:10+00:00',1);
+INSERT INTO "journal" VALUES(7,'assign face 25 to Drawn','2027-01-02T14:31:10+00:00',1);
+INSERT INTO "journal" VALUES(8,'keep Naïve / first and person 6 apart','2027-01-02T14:31:10+00:00',2);
+INSERT INTO "journal" VALUES(9,'ignore person 1','2027-01-02T14:31:10+00:00',2);
+INSERT INTO "journal" VALUES(10,'name person 3 Last','2027-01-02T14:31:10+00:00',2);
 CREATE TABLE journal_rows (
         entry INTEGER NOT NULL REFERENCES journal ON DELETE CASCADE, kind TEXT NOT NULL,
         a INTEGER NOT NULL, b INTEGER NOT NULL, before TEXT,
         PRIMARY KEY (entry, kind, a, b)) WITHOUT ROWID;
 INSERT INTO "journal_rows" VALUES(1,'identities',2,0,NULL);
-INSERT INTO "journal_rows" VALUES(2,'faces',1,0,'[2,1.0,0]');
+INSERT INTO "journal_rows" VALUES(2,'faces',1,0,'[2,0.999735593795776,0]');
 INSERT INTO "journal_rows" VALUES(2,'pins',1,0,'[1, 2, 1]');
 INSERT INTO "journal_rows" VALUES(2,'rejections',1,2,NULL);
-INSERT INTO "journal_rows" VALUES(3,'faces',3,0,'[2,1.0,0]');
+INSERT INTO "journal_rows" VALUES(3,'faces',3,0,'[2,0.999293982982635,0]');
 INSERT INTO "journal_rows" VALUES(3,'identities',2,0,'[2, "Na\u00efve / first", "na\u00efve / first", 0, null]');
 INSERT INTO "journal_rows" VALUES(3,'pins',3,0,'[3, 2, 1]');
-INSERT INTO "journal_rows" VALUES(4,'faces',9,0,'[5,1.0,0]');
-INSERT INTO "journal_rows" VALUES(4,'faces',10,0,'[5,1.0,0]');
-INSERT INTO "journal_rows" VALUES(4,'faces',11,0,'[5,1.0,0]');
+INSERT INTO "journal_rows" VALUES(4,'faces',9,0,'[5,0.999792754650116,0]');
+INSERT INTO "journal_rows" VALUES(4,'faces',10,0,'[5,0.999777674674988,0]');
+INSERT INTO "journal_rows" VALUES(4,'faces',11,0,'[5,0.999919176101685,0]');
 INSERT INTO "journal_rows" VALUES(4,'faces',12,0,'[5,1.0,0]');
 INSERT INTO "journal_rows" VALUES(4,'identities',4,0,NULL);
 INSERT INTO "journal_rows" VALUES(4,'pins',9,0,'[9, 5, 4]');
@@ -148,10 +148,10 @@ INSERT INTO "journal_rows" VALUES(4,'pins',11,0,'[11, 5, 4]');
 INSERT INTO "journal_rows" VALUES(4,'pins',12,0,'[12, 5, 4]');
 INSERT INTO "journal_rows" VALUES(5,'apart',4,7,NULL);
 INSERT INTO "journal_rows" VALUES(5,'apart',7,4,NULL);
-INSERT INTO "journal_rows" VALUES(5,'faces',5,0,'[4,1.0,0]');
+INSERT INTO "journal_rows" VALUES(5,'faces',5,0,'[4,0.998655736446381,0]');
 INSERT INTO "journal_rows" VALUES(5,'identities',7,0,NULL);
 INSERT INTO "journal_rows" VALUES(5,'pins',5,0,'[5, 4, 4]');
-INSERT INTO "journal_rows" VALUES(6,'faces',6,0,'[4,1.0,0]');
+INSERT INTO "journal_rows" VALUES(6,'faces',6,0,'[4,0.999373912811279,0]');
 INSERT INTO "journal_rows" VALUES(6,'pins',6,0,'[6, 4, 4]');
 INSERT INTO "journal_rows" VALUES(7,'drawn',25,0,NULL);
 INSERT INTO "journal_rows" VALUES(7,'faces',25,0,'[null,0.0,0]');
@@ -163,15 +163,16 @@ INSERT INTO "journal_rows" VALUES(9,'identities',1,0,NULL);
 INSERT INTO "journal_rows" VALUES(10,'identities',3,0,NULL);
 CREATE TABLE persons (
         id INTEGER PRIMARY KEY, faces INTEGER NOT NULL DEFAULT 0,
-        photos INTEGER NOT NULL DEFAULT 0, rank REAL NOT NULL DEFAULT 0);
-INSERT INTO "persons" VALUES(1,4,4,1.73913043478260892493e-01);
-INSERT INTO "persons" VALUES(2,3,3,1.18702553584631192995e-01);
-INSERT INTO "persons" VALUES(3,4,4,1.73913043478260892493e-01);
-INSERT INTO "persons" VALUES(4,6,6,2.60869565217391352618e-01);
-INSERT INTO "persons" VALUES(5,0,0,0.0);
-INSERT INTO "persons" VALUES(6,4,4,1.73913043478260892493e-01);
-INSERT INTO "persons" VALUES(7,1,1,4.34782608695652231234e-02);
-INSERT INTO "persons" VALUES(8,1,1,5.52104898936297064371e-02);
+        photos INTEGER NOT NULL DEFAULT 0, rank REAL NOT NULL DEFAULT 0,
+        pinned_faces INTEGER NOT NULL DEFAULT 0);
+INSERT INTO "persons" VALUES(1,4,4,1.73913043478260892493e-01,0);
+INSERT INTO "persons" VALUES(2,3,3,1.18702553584631192995e-01,3);
+INSERT INTO "persons" VALUES(3,4,4,1.73913043478260892493e-01,0);
+INSERT INTO "persons" VALUES(4,6,6,2.60869565217391352618e-01,6);
+INSERT INTO "persons" VALUES(5,0,0,0.0,0);
+INSERT INTO "persons" VALUES(6,4,4,1.73913043478260892493e-01,0);
+INSERT INTO "persons" VALUES(7,1,1,4.34782608695652231234e-02,1);
+INSERT INTO "persons" VALUES(8,1,1,5.52104898936297064371e-02,1);
 CREATE TABLE photos (
         id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT NOT NULL UNIQUE, size INTEGER NOT NULL,
         width INTEGER NOT NULL, height INTEGER NOT NULL, taken TEXT, fingerprint TEXT,
@@ -220,9 +221,9 @@ CREATE TABLE rejections (
         PRIMARY KEY (face, person)) WITHOUT ROWID;
 INSERT INTO "rejections" VALUES(1,2);
 CREATE TABLE settings (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
-INSERT INTO "settings" VALUES('grouping','{"settings": {"method": "whispers", "cutoff": null, "weighting": "auto", "seed": 0}, "calibration": {"cutoff": 0.5033416561699129}, "faces": 23, "cluster_counts": [23, 6, 6]}');
+INSERT INTO "settings" VALUES('grouping','{"settings": {"method": "whispers", "cutoff": null, "weighting": "auto", "seed": 0}, "calibration": {"cutoff": 0.5130719304084778, "strangers": 0.9923126697540283}, "faces": 23, "cluster_counts": [23, 6, 6]}');
 INSERT INTO "settings" VALUES('groupings','2');
-INSERT INTO "settings" VALUES('id','"8F365D4EF9610425146608EFE6249974"');
+INSERT INTO "settings" VALUES('id','"C01EE62BC4FF2262776C62ABE76D4366"');
 INSERT INTO "settings" VALUES('pack','{"name": "own descriptors", "fingerprint": "own, 16 numbers", "match_distance": 0.6}');
 INSERT INTO "settings" VALUES('regroup','false');
 INSERT INTO "settings" VALUES('rerank','false');
@@ -230,7 +231,7 @@ INSERT INTO "settings" VALUES('revision','11');
 CREATE TABLE suggestions (
         a INTEGER NOT NULL, b INTEGER NOT NULL, distance REAL NOT NULL, gain REAL NOT NULL,
         b_ungrouped INTEGER NOT NULL, PRIMARY KEY (a, b)) WITHOUT ROWID;
-INSERT INTO "suggestions" VALUES(7,5,6.55031800270080566406e-02,1.71428573131561279296e+00,0);
+INSERT INTO "suggestions" VALUES(12,5,6.7740917205810546875e-02,1.71428573131561279296e+00,0);
 CREATE TABLE tags (
         face INTEGER NOT NULL REFERENCES faces ON DELETE CASCADE, name TEXT NOT NULL,
         PRIMARY KEY (face, name)) WITHOUT ROWID;
@@ -253,6 +254,25 @@ CREATE TRIGGER pin AFTER INSERT ON pins
 CREATE TRIGGER unpin AFTER DELETE ON pins
         BEGIN UPDATE faces SET pinned = 0 WHERE id = old.face; END;
 CREATE INDEX rejections_by_person ON rejections (person);
+CREATE TRIGGER tally_changed_face AFTER UPDATE OF person, pinned ON faces
+        WHEN (old.pinned OR new.pinned) AND (SELECT present FROM photos WHERE id = new.photo)
+        BEGIN
+            UPDATE persons SET pinned_faces = pinned_faces - 1 WHERE id = old.person AND old.pinned;
+            INSERT INTO persons (id, pinned_faces) SELECT new.person, 1
+            WHERE new.pinned AND new.person IS NOT NULL
+            ON CONFLICT DO UPDATE SET pinned_faces = pinned_faces + 1;
+        END;
+CREATE TRIGGER tally_deleted_face AFTER DELETE ON faces
+        WHEN old.pinned AND (SELECT present FROM photos WHERE id = old.photo)
+        BEGIN UPDATE persons SET pinned_faces = pinned_faces - 1 WHERE id = old.person; END;
+CREATE TRIGGER tally_changed_photo AFTER UPDATE OF present ON photos
+        BEGIN
+            UPDATE persons SET pinned_faces = pinned_faces + (new.present - old.present)
+                * (SELECT sum(pinned) FROM faces WHERE photo = new.id AND person = persons.id)
+            WHERE id IN (SELECT person FROM faces WHERE photo = new.id);
+        END;
+CREATE TRIGGER tally_deleted_photo BEFORE DELETE ON photos
+        BEGIN DELETE FROM faces WHERE photo = old.id; END;
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('photos',24);
 INSERT INTO "sqlite_sequence" VALUES('faces',25);
