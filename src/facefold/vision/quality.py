@@ -18,7 +18,7 @@ class Signals(NamedTuple):
     size: float
     """The shorter side of the box, in pixels of the full-size photo."""
     sharpness: float
-    """Fine detail over contrast, in the middle of the crop."""
+    """Fine detail over coarser detail, in the middle of the crop: about 2.3 when sharp."""
     pose: float
     """How far the landmarks lie from a frontal face's, as a share of their spread."""
     score: float
@@ -33,8 +33,8 @@ def measure(crop: Image, box: Floats, landmarks: Floats, score: float) -> Signal
 def face_quality(signals: Signals) -> float:
     """From 0 to 1. One bad signal is enough to make a face weak, and so are several poor ones."""
     return (
-        _ramp(signals.size, 14, 50)
-        * _ramp(signals.sharpness, 0.08, 0.26)
+        _ramp(signals.size, 14, 46)
+        * _ramp(signals.sharpness, 1.32, 1.95)
         * _ramp(signals.pose, 0.7, 0.15)
         * _ramp(signals.score, 0.3, 0.85)
     )
@@ -48,7 +48,13 @@ def _sharpness(crop: Image) -> float:
     border = len(crop) // 6
     grey = cv2.cvtColor(crop[border:-border, border:-border], cv2.COLOR_RGB2GRAY)
     grey = cv2.resize(grey, (_SHARPNESS_SIDE, _SHARPNESS_SIDE))
-    return float(cv2.Laplacian(grey, cv2.CV_32F).std() / (grey.std() + 1))
+    # A ratio of two bands ignores contrast, and neither band holds the noise of single pixels.
+    fine, coarse = (_detail(grey.astype(np.float32), sigma) for sigma in (1, 2))
+    return fine / (coarse + 0.1)
+
+
+def _detail(grey: Floats, sigma: float) -> float:
+    return float(cv2.Laplacian(cv2.GaussianBlur(grey, (0, 0), sigma), cv2.CV_32F).std())
 
 
 def _pose(landmarks: Floats) -> float:

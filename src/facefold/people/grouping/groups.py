@@ -29,7 +29,7 @@ class Groups:
         self.pinned: Mask = np.isin(self.owner, faces.person[faces.pinned])
         self.quality: Floats = largest(faces.quality, label, count, 0)
         # A weak face must not draw its group towards other weak faces.
-        weights = np.where(faces.quality < WEAK, _NEGLIGIBLE, 1).astype(np.float32)
+        weights = np.where(faces.quality < WEAK, _NEGLIGIBLE, faces.quality).astype(np.float32)
         self.means = mean_rows(faces.descriptors, np.arange(len(faces)), label, weights)
         self.evidence = np.bincount(label, weights).astype(np.float32)
         """How many good, independent faces the group is worth."""

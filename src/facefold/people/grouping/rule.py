@@ -27,6 +27,7 @@ _WIDTH_POWER = 0.26
 _SPREAD_GAIN = 0.3
 _EVIDENCE_GAIN = 0.095
 _QUALITY_GAIN = 0.65
+_WEAK_LOSS = 0.3
 _SAME_MEAN = 0.15
 _MEAN_POWER = 0.7
 _OTHER_DAY = 0.72
@@ -75,7 +76,7 @@ class Rule:
 
     def limits(self, groups: Groups, a: Ints, b: Ints) -> Floats:
         """The mean distance under which group `a[i]` joins `b[i]`; 0 where it never may."""
-        quality = np.maximum(groups.quality[a], groups.quality[b])
+        worse, quality = _sorted(groups.quality, a, b)
         free = (groups.owner[a] == NOBODY) | (groups.owner[a] == groups.owner[b])
         allowed = free & (quality >= WEAK)
         if self.fixed:
@@ -89,7 +90,8 @@ class Rule:
         # the less they may differ: that keeps siblings apart.
         same_mean = _SAME_MEAN + (narrower + wider) / 2
         limits = limits.clip(same_mean, np.maximum(same_mean + fewer**-_MEAN_POWER, _OTHER_DAY))
-        limits = np.minimum(limits * _trust(quality), _FARTHEST)
+        limits *= _trust(quality) * (1 - _WEAK_LOSS * (1 - worse / WEAK).clip(min=0))
+        limits = np.minimum(limits, _FARTHEST)
         cautious = np.minimum(limits, self._for_a_name(narrower, wider))
         return np.where(allowed, np.where(groups.pinned[b], cautious, limits), 0)
 
