@@ -129,6 +129,11 @@ def test_two_faces_of_one_photo_are_two_people_unless_in_a_mirror(cast, distance
     assert (person[10] == 1) == same
 
 
+def test_a_few_collages_make_no_second_person(cast):
+    faces = FaceSet.of(cast.photos(cast.person(), 300), photo=np.r_[0:295, 0:5])
+    assert set(group(faces).person) == {1, -1}
+
+
 def test_a_mirror_alone_is_someone_seen_once(cast):
     faces = FaceSet.of(cast.photos(cast.person(), 2, 0.1), photo=[5, 5])
     assert set(group(faces).person) == {-1}

@@ -35,6 +35,20 @@ def place(faces: FaceSet, owner: Ints, rows: Ints, rule: Rule) -> Ints:
     return person
 
 
+def place_again(faces: FaceSet, person: Ints, rule: Rule) -> Ints:
+    """Gives the faces that may not stay with their person a chance with somebody else."""
+    leaving = misplaced(faces, person, faces.pinned, rule.match_distance)
+    if not len(leaving):
+        return person
+    owner = person.copy()
+    owner[leaving] = NOBODY
+    person = place(faces, owner, leaving, rule)
+    # Someone who is only ever seen beside their double is more likely a collage than a twin.
+    doubles = np.setdiff1d(leaving, faces.rejections[:, 0])
+    person[doubles[~np.isin(person[doubles], np.delete(person, doubles))]] = NOBODY
+    return person
+
+
 def _exemplars(faces: FaceSet, owner: Ints, rows: Ints) -> Ints:
     """For each of `rows`, the nearest good face that has an owner."""
     usable = (owner != NOBODY) & (faces.quality >= WEAK)

@@ -76,9 +76,9 @@ class Rule:
 
     def limits(self, groups: Groups, a: Ints, b: Ints) -> Floats:
         """The mean distance under which group `a[i]` joins `b[i]`; 0 where it never may."""
-        worse, quality = _sorted(groups.quality, a, b)
+        worse, better = _sorted(groups.quality, a, b)
         free = (groups.owner[a] == NOBODY) | (groups.owner[a] == groups.owner[b])
-        allowed = free & (quality >= WEAK)
+        allowed = free & (better >= WEAK)
         if self.fixed:
             return np.where(allowed, self.link, 0).astype(np.float32)
         narrower, wider = _sorted(groups.spread, a, b)
@@ -90,7 +90,7 @@ class Rule:
         # the less they may differ: that keeps siblings apart.
         same_mean = _SAME_MEAN + (narrower + wider) / 2
         limits = limits.clip(same_mean, np.maximum(same_mean + fewer**-_MEAN_POWER, _OTHER_DAY))
-        limits *= _trust(quality) * (1 - _WEAK_LOSS * (1 - worse / WEAK).clip(min=0))
+        limits *= _trust(better) * (1 - _WEAK_LOSS * (1 - worse / WEAK).clip(min=0))
         limits = np.minimum(limits, _FARTHEST)
         cautious = np.minimum(limits, self._for_a_name(narrower, wider))
         return np.where(allowed, np.where(groups.pinned[b], cautious, limits), 0)

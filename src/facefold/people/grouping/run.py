@@ -6,17 +6,17 @@ import numpy as np
 
 from facefold.people.grouping.arrays import numbered
 from facefold.people.grouping.centrality import rank_faces, rank_newcomers
-from facefold.people.grouping.conflicts import misplaced
 from facefold.people.grouping.faces import NOBODY, Calibration, FaceSet, Grouping
 from facefold.people.grouping.groups import Groups
 from facefold.people.grouping.identity import identify
 from facefold.people.grouping.merging import merge
-from facefold.people.grouping.placing import place
+from facefold.people.grouping.placing import place, place_again
 from facefold.people.grouping.rule import Rule
 from facefold.records import GroupSettings
 
 
 def group_all(faces: FaceSet, match_distance: float, settings: GroupSettings) -> Grouping:
+    # Imported here, since placing a few fresh faces is over before Numba would have loaded.
     from facefold.people.grouping.cores import break_mixed, find_cores, link_faces
 
     order = np.argsort(faces.key, kind="stable")
@@ -30,10 +30,7 @@ def group_all(faces: FaceSet, match_distance: float, settings: GroupSettings) ->
     person, calibration = identify(faces, groups), rule.calibration(groups)
     del groups
 
-    leaving = misplaced(faces, person, faces.pinned, match_distance)
-    if len(leaving):
-        person[leaving] = NOBODY
-        person = place(faces, person, leaving, rule)
+    person = place_again(faces, person, rule)
     centrality = rank_faces(faces, person, links, match_distance)
     back = np.argsort(order)
     return Grouping(person[back], centrality[back], calibration, cluster_counts)
