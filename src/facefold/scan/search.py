@@ -26,13 +26,14 @@ MIN_FACE = 16
 ENOUGH_FACE = 64
 """A face with fewer decoded pixels than this, along its longer side, asks for more."""
 
-_OVERVIEW_PIXELS = 512 * 384
-_OVERVIEW_SHORT_SIDE = 256
+_OVERVIEW_LONG_SIDE = 512
+_OVERVIEW_SHORT_SIDE_LEAST, _OVERVIEW_SHORT_SIDE_MOST = 256, 384
 # The far smaller view, in its own pixels.
 _WHOLE_SIDE, _WHOLE_BORDER = 96, 16
 # Faces under these sizes are near the least that a sweep can find, and far in the background.
 _SMALL_IN_SWEEP = 24
 _MINOR_IN_OVERVIEW, _MINOR_IN_PHOTO = 13, 28
+_LARGE_IN_OVERVIEW = 32
 # Numbers of faces.
 _GROUP, _CROWD, _WITNESSES = 3, 6, 3
 # By how much a turned look has to beat an upright one.
@@ -47,8 +48,9 @@ def locate(picture: Picture, detector: Detector) -> tuple[list[Face], Canvas]:
 
 def _overview_zoom(width: int, height: int) -> float:
     """A panorama gets more pixels than other photos, or its faces would vanish."""
-    by_area = math.sqrt(_OVERVIEW_PIXELS / (width * height))
-    return min(max(by_area, _OVERVIEW_SHORT_SIDE / min(width, height)), 1.0)
+    short, long = sorted((width, height))
+    side = max(short * _OVERVIEW_LONG_SIDE / long, _OVERVIEW_SHORT_SIDE_LEAST)
+    return min(side, _OVERVIEW_SHORT_SIDE_MOST, short) / short
 
 
 def _best(faces: Sequence[Face]) -> float:
@@ -104,7 +106,7 @@ class _Search:
         faces = self._finer(faces, turn)
         sizes = [face.size for face in faces if face.score >= self._bars.confident]
         self.canvas.require(ENOUGH_FACE / min(sizes, default=math.inf))
-        return [self._refine(face) for face in faces]
+        return [refined for face in faces if (refined := self._refine(face))]
 
     def _way_up(self, faces: Sequence[Face]) -> int:
         """The best faces vote. The rest were not tried in every turn."""
@@ -117,7 +119,8 @@ class _Search:
         """The overview, and a far smaller view for tight crops and faces that fill the frame."""
         proposals = sweep(self.canvas, self._detector, self._overview, turn)
         longest = max(self.canvas.width, self.canvas.height)
-        if longest * self._overview > 3 * _WHOLE_SIDE or _best(proposals) < self._bars.sure:
+        # Beside a sure face of some size there is no room for one that fills the frame.
+        if not any(f.score >= self._bars.sure and f.size > longest / 8 for f in proposals):
             zoom = _WHOLE_SIDE / longest
             proposals += sweep(self.canvas, self._detector, zoom, turn, _WHOLE_BORDER)
         return self._settle_all(proposals, turn)
@@ -187,8 +190,11 @@ class _Search:
             return None
         return blend([proposal, *seen])._replace(score=score)
 
-    def _refine(self, face: Face) -> Face:
+    def _refine(self, face: Face) -> Face | None:
         """Steadier landmarks, which do more for a descriptor than anything else at this price."""
         seen = self._looker.with_mirror(face, CLOSE, face.lean)
         seen = [sighting for sighting in seen if sighting.score >= self._bars.likely]
+        large = face.size * self._overview >= _LARGE_IN_OVERVIEW
+        if large and not seen and face.score < self._bars.confident:
+            return None  # With this many pixels a face would show. It is a hand, or hair.
         return face._replace(landmarks=blend([face, *seen, *seen]).landmarks)
