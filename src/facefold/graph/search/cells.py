@@ -99,7 +99,7 @@ class _Sample:
             telling = np.isfinite(found[:, 0])
             ids.append(drawn[telling])
             squares.append(found[telling])
-            if sum(map(len, ids)) >= _SAMPLE:
+            if sum(map(len, ids)) >= max(_SAMPLE, len(order) // 250):
                 break
         self._ids, truth = np.concatenate(ids), np.concatenate(squares)
         self._wanted = np.isfinite(truth).sum(axis=1)
