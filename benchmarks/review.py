@@ -197,7 +197,8 @@ def main() -> None:
             people = by_size(libraries[-1])
             sizes = " and ".join(f"{person.faces:,}" for person in people[:2])
             print(f"{count:,} faces: {len(people):,} people, the largest with {sizes}")
-        header = ["", *(f"{count:,} faces, ms" for count in options.faces), "Ratio", "Its undo"]
+        times = [f"{count:,} faces, ms" for count in options.faces]
+        header = ["", *times, "Ratio", "Ratio of its undo"]
         print_markdown(header, measure(libraries, options.repeats))
 
 

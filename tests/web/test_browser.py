@@ -69,8 +69,8 @@ def test_a_whole_review_outlasts_a_restart(page, library, tmp_path):
         page.get_by_role("button", name="Merge").click()
         expect(cards).to_have_count(3)
 
-        page.get_by_role("link", name="Subject 1").click()
-        page.get_by_role("link", name="Doubtful first").click()
+        follow(page, "Subject 1")
+        follow(page, "Doubtful first")
         rejected = int(tiles.first.input_value())
         tiles.first.click()
         page.keyboard.press("x")
@@ -106,7 +106,7 @@ def test_a_whole_review_outlasts_a_restart(page, library, tmp_path):
         shown = page.locator(".box", has_text="Subject 9").bounding_box()
         assert (shown["x"] - frame["x"]) / zoom == pytest.approx(5, abs=1.5)
 
-        page.get_by_role("link", name="Export").click()
+        follow(page, "Export")
         page.get_by_label("Put the folders in").fill(str(tmp_path / "out"))
         page.get_by_role("button", name="Export").click()
         expect(page.locator("#outcome")).to_contain_text("22 photos in")
@@ -147,7 +147,7 @@ def test_questions_are_answered_skipped_and_undone_by_key(page, blank, serve):
     total = len(blank.suggestions())
     assert len(blank.people()) == 8 and total >= 4
     page.goto(serve(blank).server.address)
-    page.get_by_role("link", name="A few answers").click()
+    follow(page, "A few answers")
     stage = page.locator("#stage")
     for key, question, people in [("y", 2, 7), ("z", 1, 8), ("n", 2, 8), ("s", 3, 8)]:
         page.wait_for_load_state()
@@ -200,7 +200,7 @@ def test_suggested_faces_are_marked_and_confirmed(page, owner, library, tmp_path
     alone = next(face for face in library.faces(1) if len(library.faces(photo=face.photo)) == 1)
     [added] = scan_a_copy(library, alone.path, tmp_path / "new.jpg")
     page.goto(owner.server.address)
-    page.get_by_role("link", name="1 to confirm").click()
+    follow(page, "1 to confirm")
     page.get_by_label("Face in new.jpg, to confirm").click()
     page.get_by_role("button", name="Confirm", exact=True).click()
     expect(page.locator(".empty")).to_contain_text("Nothing is left to confirm")
@@ -225,7 +225,7 @@ def test_names_and_file_names_made_of_html_stay_text(page, owner, library, tmp_p
     page.keyboard.press("Escape")
     page.get_by_label("Search names").fill(HTML)
     expect(page.locator(".cards .name")).to_have_count(1)
-    page.get_by_role("link", name=HTML, exact=True).click()
+    follow(page, HTML)
     shows_it_as_text("h1")
 
     page.goto(f"{owner.origin}/photos/{added.photo}")
