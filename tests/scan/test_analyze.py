@@ -86,9 +86,9 @@ def test_a_turned_print_gives_the_same_upright_faces(networks, quarters):
         assert difference(same.thumbnail, face.thumbnail) < 20
 
 
-def test_someone_lying_beside_someone_upright(yunet):
+def test_someone_upside_down_beside_someone_upright(yunet):
     pixels = scene(800, 400, [(40, 30, 200)])
-    pixels[100:264, 400:600] = np.rot90(pixels[30:230, 40:204])
+    pixels[100:300, 400:564] = np.rot90(pixels[30:230, 40:204], 2)
     first, second = find_faces(photo(pixels), yunet)
     assert first.descriptor @ second.descriptor > 0.9
 

@@ -98,7 +98,9 @@ class _Search:
     def run(self) -> list[Face]:
         faces = self._coarse(0)
         if _best(faces) < self._bars.turned:
-            faces = distinct(faces + self._glance_sideways())
+            bar = self._bars.turned if faces else self._bars.confident
+            bar = max(bar, _best(faces) + _CLEARLY)
+            faces = distinct(faces + [f for f in self._glance_sideways() if f.score >= bar])
         turn = self._way_up(faces)
         if turn:
             trusted = [f for f in faces if f.turn == turn or f.score >= self._bars.sure]
@@ -131,7 +133,7 @@ class _Search:
         for turn in (1, 2, 3):
             proposals = sweep(self.canvas, self._detector, 0.7 * self._overview, turn)
             faces += self._settle_all(distinct(proposals)[:_WITNESSES], turn)
-        return [face for face in faces if face.score >= self._bars.confident]
+        return faces
 
     def _finer(self, faces: list[Face], turn: int) -> list[Face]:
         """Small faces hint at smaller ones, and so does a group. A crowd earns a third sweep."""
