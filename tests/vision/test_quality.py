@@ -50,7 +50,7 @@ def test_a_dark_photo_is_not_taken_for_a_blurred_one_nor_noise_for_detail(faces_
     [dark] = faces_in(ImageEnhance.Brightness(portrait).enhance(0.35))
     grain = np.random.default_rng(0).normal(0, 2, (112, 92, 3))
     [grainy] = faces_in((np.asarray(blurred(portrait)) + grain).clip(0, 255).astype(np.uint8))
-    assert grainy.quality < WEAK
+    assert grainy.quality < 0.4
     assert dark.quality > 0.7
 
 

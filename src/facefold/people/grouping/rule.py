@@ -82,7 +82,9 @@ class Rule:
         if self.fixed:
             return np.where(allowed, self.link, 0).astype(np.float32)
         narrower, wider = _sorted(groups.spread, a, b)
-        fewer, more = (evidence.clip(min=1) for evidence in _sorted(groups.evidence, a, b))
+        # Even a burst is a little surer than one shot.
+        counted = np.maximum(groups.evidence, groups.size.clip(max=2), dtype=np.float32)
+        fewer, more = _sorted(counted, a, b)
         # A mean over many photos is steadier than one photo, so chance brings strangers less near.
         limits = self._for_two_faces(groups.level[a], groups.level[b])
         limits *= np.exp(_SPREAD_GAIN * wider + _EVIDENCE_GAIN * (1 - 1 / more))
