@@ -45,6 +45,12 @@ def told(page, words):
     expect(page.locator("#toast")).to_contain_text(words)
 
 
+def follow(page, link):
+    """Until the next page has loaded, since keys pressed before its script runs are lost."""
+    with page.expect_navigation():
+        page.get_by_role("link", name=link).click()
+
+
 def pick(page, typed):
     page.get_by_role("dialog").get_by_role("combobox").fill(typed)
     page.keyboard.press("Enter")
@@ -93,6 +99,7 @@ def test_a_whole_review_outlasts_a_restart(page, library, tmp_path):
 
         tiles.first.focus()
         page.keyboard.press("Enter")
+        page.wait_for_url("**/photos/*")
         page.get_by_role("button", name="Add a missed face").click()
         photo = library.photo(int(re.search(r"photos/(\d+)", page.url)[1]))
         frame = page.locator("#frame").bounding_box()
@@ -150,7 +157,6 @@ def test_questions_are_answered_skipped_and_undone_by_key(page, blank, serve):
     follow(page, "A few answers")
     stage = page.locator("#stage")
     for key, question, people in [("y", 2, 7), ("z", 1, 8), ("n", 2, 8), ("s", 3, 8)]:
-        page.wait_for_load_state()
         page.keyboard.press(key)
         expect(stage).to_contain_text(f"Question {question} of")
         assert len(blank.people()) == people

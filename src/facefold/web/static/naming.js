@@ -1,6 +1,6 @@
 // Naming in place, and searching by name.
 
-import { $, $$, on, redraw } from "./page.js";
+import { $, $$, on, redraw, whenDrawn } from "./page.js";
 import { act, inTurn } from "./actions.js";
 import { Choices, meaning } from "./choices.js";
 
@@ -52,6 +52,11 @@ function saveAndGoOn(field, option) {
 on("input", ".name", (field) => {
   edited.add(field);
   complete(field);
+});
+
+// A quick typist is into the next name before the last is saved, and it may be the same one.
+whenDrawn(() => {
+  if (edited.has(document.activeElement) && !choices.highlighted) complete(document.activeElement);
 });
 
 on("keydown", ".name", (field, event) => {
