@@ -80,7 +80,8 @@ def _thumbnail(canvas: Canvas, box: Floats, turn: int) -> bytes:
 
 
 def _inside(box: Floats, picture: Picture) -> Box:
-    size = np.array([picture.width, picture.height])
-    near = np.clip(np.rint(box[:2]), 0, size - 1).astype(int)
-    far = np.clip(np.rint(box[:2] + box[2:]), near + 1, size).astype(int)
-    return Box(*near.tolist(), *(far - near).tolist())
+    x, y, width, height = box.tolist()
+    left = min(max(round(x), 0), picture.width - 1)
+    top = min(max(round(y), 0), picture.height - 1)
+    right, bottom = min(round(x + width), picture.width), min(round(y + height), picture.height)
+    return Box(left, top, max(right - left, 1), max(bottom - top, 1))

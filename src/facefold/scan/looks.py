@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +29,7 @@ class Face(NamedTuple):
     @property
     def lean(self) -> float:
         """Clockwise, in radians. From the eyes to the mouth, since a profile has no eye line."""
-        across, down = (self.landmarks[3:].sum(axis=0) - self.landmarks[:2].sum(axis=0)).tolist()
+        across, down = self._eyes_to_mouth
         return math.atan2(-across, down)
 
     @property
@@ -38,8 +40,12 @@ class Face(NamedTuple):
     @property
     def in_profile(self) -> bool:
         """Seen from the front, the eyes are about as far apart as they are from the mouth."""
-        eyes, mouth = self.landmarks[:2], self.landmarks[3:]
-        return math.dist(*eyes) < 0.7 * math.dist(eyes.mean(axis=0), mouth.mean(axis=0))
+        return math.dist(*self.landmarks[:2].tolist()) < 0.7 * math.hypot(*self._eyes_to_mouth)
+
+    @property
+    def _eyes_to_mouth(self) -> tuple[float, float]:
+        xs, ys = self.landmarks.T.tolist()
+        return (xs[3] + xs[4] - xs[0] - xs[1]) / 2, (ys[3] + ys[4] - ys[0] - ys[1]) / 2
 
 
 class Framing(NamedTuple):
@@ -85,8 +91,8 @@ class Looker:
 
 def blend(faces: Sequence[Face]) -> Face:
     """The mean of several sightings of one face."""
-    box, landmarks, score = (np.array(field).mean(axis=0) for field in zip(*faces, strict=True))
-    return Face(box, landmarks, float(score))
+    box, landmarks, score = (reduce(add, field) / len(faces) for field in zip(*faces, strict=True))
+    return Face(box, landmarks, score)
 
 
 def _framed(face: Face, framing: Framing, lean: float) -> Floats:

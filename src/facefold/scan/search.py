@@ -169,6 +169,8 @@ class _Search:
         settled = (
             self._settle(face, turn, witness=rank < witnesses)
             for rank, face in enumerate(proposals[: 2 * MAX_FACES])
+            # Foliage and crowds yield dozens of faint specks, and a few are enough as hints.
+            if rank < _CROWD or face.score >= self._bars.likely or face.size >= self._minor_size
         )
         return distinct([face for face in settled if face is not None])
 

@@ -24,11 +24,12 @@ _ARCFACE_112 = (
 def similarity(source: ArrayLike, target: ArrayLike) -> Floats:
     """The rotation, scaling and shift that takes points closest to their targets."""
     # As complex numbers the map is z -> a z + b, and the fit is a linear regression.
-    z, w = np.asarray(source) @ (1, 1j), np.asarray(target) @ (1, 1j)
-    centred = z - z.mean()
-    spread = np.vdot(centred, centred).real
-    a = np.vdot(centred, w) / spread if spread > 0 else 1 + 0j
-    b = w.mean() - a * z.mean()
+    zs, ws = ([complex(*xy) for xy in np.asarray(points).tolist()] for points in (source, target))
+    z_mean, w_mean = sum(zs) / len(zs), sum(ws) / len(ws)
+    spread = sum(abs(z - z_mean) ** 2 for z in zs)
+    covariance = sum((z - z_mean).conjugate() * w for z, w in zip(zs, ws, strict=True))
+    a = covariance / spread if spread > 0 else 1 + 0j
+    b = w_mean - a * z_mean
     return np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]], np.float32)
 
 
