@@ -47,7 +47,6 @@ def test_a_newer_catalog_is_refused_untouched(library):
 
 def test_the_remedy_for_a_damaged_catalog_works(library, album, tmp_path):
     named = library.name(1, "Saved")
-    library.scan(album.folder)
     library.close()
     path = library.folder / "catalog.sqlite3"
     path.write_bytes(path.read_bytes()[:20_000])

@@ -80,7 +80,7 @@ def test_a_name_that_is_someone_elses_id_is_never_guessed(library):
     assert (library.person("id:2").id, library.person("name:2").id) == (2, 1)
 
 
-@pytest.mark.parametrize("name", ["", "  ", "a\x1b[31m", "x" * 1001, "\udcff"])
+@pytest.mark.parametrize("name", ["", "  ", "\u200b", "a\x1b[31m", "x" * 1001, "\udcff"])
 def test_what_is_no_name_is_refused(library, name):
     with pytest.raises(InputError):
         library.name(1, name)
@@ -290,3 +290,50 @@ def test_a_dump_replaces_only_a_dump_and_a_bad_one_changes_nothing(library, tmp_
     with pytest.raises(InputError, match="format"):
         library.restore_decisions(file)
     assert library.history() == []
+
+
+def test_an_empty_library_does_not_replace_a_dump(library, tmp_path):
+    library.name("Person 1", "Kept")
+    library.dump_decisions(file := tmp_path / "decisions.json")
+    with Library(tmp_path / "typo") as empty, pytest.raises(InputError, match="no decisions"):
+        empty.dump_decisions(file)
+    assert "Kept" in file.read_text("utf-8")
+
+
+def test_restoring_keeps_ids_and_erases_the_forgotten(library, album, tmp_path):
+    other = Library(shutil.copytree(library.folder, tmp_path / "other"))
+    library.confirm_person(2)
+    erased = library.forget_person(1)
+    library.dump_decisions(file := tmp_path / "decisions.json")
+    with other:
+        described = len(other.descriptors()[0])
+        trace = other.thumbnail(other.faces(1)[0].id)[-200:-100]
+        for _ in range(2):
+            other.restore_decisions(file)
+            assert other.faces(2) == library.faces(2)
+        assert len(other.descriptors()[0]) == described - erased
+        assert trace not in all_bytes(other.folder)
+
+
+def test_enrolling_someone_already_decided_never_learns_the_bystander(library, album, tmp_path):
+    subject, bystander = subjects(album)[0], 40
+    person = person_of(library, album, subject)
+    side_by_side([orl_faces()[bystander][0], orl_faces()[subject][8]]).save(tmp_path / "two.jpg")
+    examples = [tmp_path / "two.jpg", *(p for p, cast in album.truth.items() if cast == (subject,))]
+    library.scan(examples)
+    library.group()
+    library.name(person, "Short")
+    with pytest.raises(DecisionError, match="show Short"):
+        library.enroll("Long name", examples)
+    library.unname(person)
+    faces = ids(library.faces(person))
+    assert ids(library.faces(library.enroll("Long name", examples).person.id)) == faces
+
+
+def test_undoing_a_mistaken_enrolment_takes_back_what_it_drew_in(library, album):
+    subject = subjects(album)[0]
+    library.draw(next(iter(album.truth)), (1, 1, 9, 9), "Wrong")
+    example = next(path for path, cast in album.truth.items() if cast == (subject,))
+    assert library.enroll("Wrong", example).person.suggested
+    library.undo()
+    assert library.person("Wrong").faces == 1

@@ -195,3 +195,60 @@ def test_own_descriptors(album, tmp_path):
             library.add_descriptors(descriptors, match_distance=0.6, photos=paths[:2])
         with pytest.raises(ModelError, match="own descriptors"):
             library.scan(album.folder)
+
+
+def rate(path):
+    with path.open("ab") as file:
+        file.write(b"a rating")
+
+
+def portrait_of(library, person):
+    return next(f for f in library.faces(person) if len(library.faces(photo=f.photo)) == 1)
+
+
+@pytest.mark.parametrize("also", ["has a copy", "is being copied", "moves"])
+def test_a_retouched_photo_keeps_its_decisions_and_their_undo(quick, photos, also):
+    quick.name(1, "Named")
+    quick.reject((face := portrait_of(quick, 1)).id)
+    (photos / "z").mkdir()
+    path, twin = face.path, photos / "z" / face.path.name
+    shutil.copy(path, twin)
+    if also == "has a copy":
+        quick.scan(photos)
+    elif also == "moves":
+        path.unlink()
+        path = twin
+    rate(path)
+    assert quick.scan(photos).skipped == ()
+    quick.group(full=True)
+    assert [quick.faces(photo=one)[0].name for one in (path, twin)] == [None, None]
+    quick.undo()
+    assert [quick.faces(photo=one)[0].state for one in (path, twin)] == ["confirmed"] * 2
+
+
+def test_a_rating_does_not_bring_a_forgotten_face_back(quick, photos):
+    face = portrait_of(quick, 1)
+    quick.forget_person(1)
+    rate(face.path)
+    quick.scan(photos)
+    assert quick.faces(photo=face.path) == []
+
+
+def test_a_sidecar_does_not_name_the_photo_that_replaces_its_own(quick, photos):
+    quick.name(1, "Tagged")
+    quick.write_tags()
+    face, other = portrait_of(quick, 1), portrait_of(quick, 2)
+    Image.open(other.path).save(face.path, quality=80)
+    assert quick.scan(photos).tagged == 0
+    assert [(f.person, f.name) for f in quick.faces(photo=face.path)] == [(2, None)]
+    quick.write_tags()
+    assert read_regions(open_photo(face.path), face.path) == []
+
+
+def test_export_groups_first_and_a_rebuilt_library_takes_its_export_over(photos, tmp_path):
+    for expected in (26, 0):
+        with QuickLibrary(tmp_path / "library", model="dlib") as library:
+            library.scan(photos)
+            report = library.export(tmp_path / "out")
+        assert (len(report.folders), report.written) == (4, expected)
+        shutil.rmtree(tmp_path / "library")

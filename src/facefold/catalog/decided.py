@@ -98,7 +98,10 @@ def rejections(db: Database) -> list[tuple[int, int]]:
 
 def confirmations(db: Database) -> list[tuple[int, int | None]]:
     """Each confirmed face with its person, which is None for an ignored face."""
-    return db.rows(f"SELECT id, person FROM faces WHERE {CONFIRMED} ORDER BY id")
+    return db.rows(
+        """SELECT face, person FROM pins
+        UNION SELECT id, person FROM claims CROSS JOIN faces USING (person) ORDER BY 1"""
+    )
 
 
 def anchors(db: Database, faces: Iterable[int]) -> dict[int, Anchor]:

@@ -25,7 +25,7 @@ def erase_faces(db: Database, faces: Collection[int]) -> None:
 
 def erase_person(db: Database, person: int) -> int:
     """The number of faces erased."""
-    _end_history(db)
+    end_history(db)
     faces = db.column("SELECT id FROM faces WHERE person = ?", [person])
     erase_faces(db, faces)
     db.run("DELETE FROM tags WHERE name = (SELECT name FROM identities WHERE person = ?)", [person])
@@ -56,7 +56,7 @@ def knows(db: Database, root: Path) -> bool:
 
 def erase_path(db: Database, root: Path) -> int:
     """The number of faces erased. A photo with a copy elsewhere loses only this path."""
-    _end_history(db)
+    end_history(db)
     photos = photos_only_under(db, root)
     among = [listed(photos)]
     faces = db.value(f"SELECT count(*) FROM faces WHERE photo {AMONG}", among)
@@ -72,7 +72,7 @@ def erase_path(db: Database, root: Path) -> int:
     return int(faces)
 
 
-def _end_history(db: Database) -> None:
+def end_history(db: Database) -> None:
     """The journal holds names and faces too. Decisions stay, but can no longer be undone."""
     journal.settle(db)
     db.run("DELETE FROM journal")

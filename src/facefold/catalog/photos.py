@@ -23,8 +23,10 @@ class PhotoFacts(NamedTuple):
 class StoredPhoto(NamedTuple):
     id: int
     hash: str
+    size: int
     width: int
     height: int
+    taken: str | None
     fingerprint: str | None
 
 
@@ -36,7 +38,7 @@ class StoredFace(NamedTuple):
     """Its descriptor under the fingerprint that was asked for."""
 
 
-_PHOTO = "SELECT id, hash, width, height, fingerprint FROM photos"
+_PHOTO = "SELECT id, hash, size, width, height, taken, fingerprint FROM photos"
 
 
 def by_hash(db: Database, digest: str) -> StoredPhoto | None:
@@ -63,16 +65,17 @@ def add_photo(db: Database, facts: PhotoFacts, fingerprint: str | None) -> Store
     sql = """INSERT INTO photos (hash, size, width, height, taken, fingerprint, present)
         VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id"""
     photo = db.value(sql, [*_columns(facts), fingerprint, fingerprint is not None])
-    return StoredPhoto(photo, facts.hash, facts.width, facts.height, fingerprint)
+    return StoredPhoto(photo, *_columns(facts), fingerprint)
 
 
-def update_photo(db: Database, photo: int, facts: PhotoFacts, fingerprint: str) -> None:
+def update_photo(db: Database, photo: int, facts: PhotoFacts, fingerprint: str) -> StoredPhoto:
     sql = """UPDATE photos SET hash = ?, size = ?, width = ?, height = ?, taken = ?, fingerprint = ?
         WHERE id = ?"""
     db.run(sql, [*_columns(facts), fingerprint, photo])
+    return StoredPhoto(photo, *_columns(facts), fingerprint)
 
 
-def _columns(facts: PhotoFacts) -> tuple[object, ...]:
+def _columns(facts: PhotoFacts) -> tuple[str, int, int, int, str | None]:
     return *facts[:4], facts.taken.isoformat() if facts.taken else None
 
 
@@ -158,6 +161,10 @@ def note_tag(db: Database, face: int, name: str) -> bool:
 
 def was_tagged(db: Database, face: int, name: str) -> bool:
     return bool(db.value("SELECT 1 FROM tags WHERE face = ? AND name = ?", [face, name]))
+
+
+def tag_names(db: Database, photo: int) -> set[str]:
+    return set(db.column("SELECT name FROM faces JOIN tags ON face = id WHERE photo = ?", [photo]))
 
 
 def mark_tagged(db: Database, photos: Collection[int]) -> None:

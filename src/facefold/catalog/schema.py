@@ -10,7 +10,6 @@ SPARE_DECISIONS = "decisions.json"
 
 _WHAT_SCANS_FIND = (
     "CREATE TABLE settings (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID",
-    "INSERT INTO settings VALUES ('id', json_quote(hex(randomblob(16))))",
     # A photo that no file holds any more is not `present`. It keeps its faces and decisions.
     """CREATE TABLE photos (
         id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT NOT NULL UNIQUE, size INTEGER NOT NULL,

@@ -1,6 +1,9 @@
 """The few values that a library remembers about itself."""
 
+import hashlib
 import json
+import os
+import platform
 from dataclasses import asdict
 from typing import Any, Literal
 
@@ -30,6 +33,14 @@ def put(db: Database, key: Key, value: object) -> None:
 
 def raise_by_one(db: Database, key: Key) -> None:
     put(db, key, get(db, key, 0) + 1)
+
+
+def library_id(db: Database) -> str:
+    """It stays when the folder moves, and a library built again in the same place has it too."""
+    if get(db, "id") is None:
+        place = os.fsencode(f"{platform.node()} {db.path}")
+        put(db, "id", hashlib.sha256(place).hexdigest()[:32])
+    return str(get(db, "id"))
 
 
 def pack(db: Database) -> PackInUse | None:

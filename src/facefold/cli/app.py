@@ -58,6 +58,10 @@ def _before_the_command(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if "" in sys.argv:
+        # As a path it would be the working folder.
+        note("error: an argument is empty; is a shell variable not set?")
+        sys.exit(2)
     try:
         with stopping_on_ctrl_c():
             app(prog_name="facefold")

@@ -174,8 +174,7 @@ def forget(
 ) -> None:
     """Erase a person, or the photos at a path, from the library."""
     with opt.open_library(folder) as library:
-        # An empty argument, as from an unset shell variable, would be the working folder.
-        is_path = bool(target.strip()) and library.knows_path(target)
+        is_path = library.knows_path(target)
         try:
             person = library.person(target)
         except InputError as error:

@@ -99,8 +99,8 @@ def write(
 def dump(file: File, folder: opt.LibraryFolder = None) -> None:
     """Save every decision as JSON."""
     with opt.open_library(folder) as library:
-        library.dump_decisions(file)
-    say(f"Wrote {file}.")
+        people = library.dump_decisions(file)
+    say(f"Wrote the decisions about {count(people, 'person', 'people')} to {file}.")
 
 
 @decisions.command()

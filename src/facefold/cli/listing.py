@@ -48,7 +48,10 @@ def people(
 ) -> None:
     """List people, in PageRank order."""
     with opt.open_library(folder) as library:
-        found = library.people(which) if around is None else library.around(around)
+        found = library.people(which)
+        if around is not None:
+            chosen = {person.id for person in found}
+            found = [person for person in library.around(around) if person.id in chosen]
     if as_json:
         print_json(found)
     elif found or as_csv:

@@ -18,8 +18,14 @@ Retry = Annotated[bool, typer.Option("--retry", help="Read files that failed bef
 
 @app.command()
 def sort(
-    photos: opt.Photos,
-    out: Out,
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PHOTOS... OUT",
+            help="Folders or files, and then where the people's folders go.",
+            readable=False,
+        ),
+    ],
     link: opt.Link = None,
     dry_run: opt.DryRun = False,
     exclude: opt.Exclude = None,
@@ -35,6 +41,9 @@ def sort(
     folder: opt.LibraryFolder = None,
 ) -> None:
     """Scan, group, and export a folder per person, in one go."""
+    *photos, out = paths
+    if not photos:
+        raise typer.BadParameter("after the photos, give OUT: where the people's folders go")
     with opt.open_library(folder, model, device) as library:
         # A bad OUT should not come to light after an hour of scanning.
         library.check_export(out, photos)

@@ -82,7 +82,7 @@ def export_summary(report: ExportReport, out: Path, dry_run: bool) -> None:
         (report.moved, "moved"),
         (report.removed, "removed"),
         (report.unchanged, "there already"),
-        (report.sidecars, "sidecars changed"),
+        (report.sidecars, "sidecar changed" if report.sidecars == 1 else "sidecars changed"),
     )
     folders = f"{count(len(report.folders), 'folder')} in " if len(report.folders) > 1 else ""
     say(

@@ -9,7 +9,7 @@ from facefold.export.names import fold
 from facefold.export.originals import Originals, Source, digest_of, source_at
 
 EDITED = "edited since it was exported"
-LAST_COPY = "its original cannot be found, so it may be the last copy"
+LAST_COPY = "its original is missing or has changed, so it may be the last copy"
 AN_ORIGINAL = "the library knows it as an original"
 
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from facefold.catalog import listings, paths, photos, settings
 from facefold.catalog.schema import open_catalog
-from facefold.errors import ModelError, NotFoundError
+from facefold.errors import CatalogError, ModelError, NotFoundError
+from facefold.people import dump
 from facefold.records import Device, Notify, PackInUse, Person, Photo, Progress, quiet
 from facefold.scan.plan import located
 
@@ -58,7 +59,18 @@ class Core:
         self._db = open_catalog(self.folder)
 
     def close(self) -> None:
-        self._db.close()
+        # The decisions are safe in the catalog already, so a spare that fails is no failure.
+        with closing(self._db), suppress(OSError, CatalogError):
+            if dump.spare_is_due(self._db):
+                self.keep_spare()
+
+    def keep_spare(self) -> None:
+        """Update the copy of the decisions that the library keeps beside its catalog.
+
+        This does nothing while a job runs, rather than wait for it.
+        """
+        with suppress(TimeoutError), self._lock.acquire(blocking=False):
+            dump.keep_spare(self._db)
 
     def __enter__(self) -> Self:
         return self

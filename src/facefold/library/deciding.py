@@ -1,14 +1,15 @@
 """Decisions. Each is one transaction and one step of undo, and lasts until its owner changes it."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from facefold.catalog import erase
+from facefold.catalog import erase, settings
 from facefold.catalog.schema import SPARE_DECISIONS
 from facefold.errors import InputError, NotFoundError
+from facefold.files import remove_partials
 from facefold.library.browsing import Browsing
 from facefold.library.core import PathLike
+from facefold.library.grouping import Grouping
 from facefold.people import decisions, dump, names, questions
 from facefold.people.names import PersonKey
 from facefold.records import Box, Decision, Face, Person
@@ -21,7 +22,7 @@ def _several(faces: Faces) -> Iterable[int]:
     return faces if isinstance(faces, Iterable) else [faces]
 
 
-class Deciding(Browsing):
+class Deciding(Browsing, Grouping):
     def name(self, person: PersonKey, name: str) -> Person:
         """Name or rename. Naming a group confirms its faces; a name in use merges the two."""
         with self._db.writing():
@@ -106,28 +107,31 @@ class Deciding(Browsing):
         with self._db.writing():
             questions.answer(self._db, face, other_face, same)
 
-    def undo(self, steps: int = 1) -> list[Decision]:
-        """Reverse the latest decisions, and return them."""
-        with self._db.writing():
-            return decisions.undo(self._db, steps)
+    def undo(self, steps: int = 1, *, regroup: bool = True) -> list[Decision]:
+        """Reverse the latest decisions, and return them.
 
-    def dump_decisions(self, path: PathLike) -> None:
-        dump.dump(self._db, Path(path))
+        A grouping that built on them is redone: now, or without `regroup` by the next export.
+        """
+        with self._db.writing():
+            undone = decisions.undo(self._db, steps)
+        if regroup and settings.get(self._db, "regroup"):
+            self._catch_up()
+        return undone
+
+    def dump_decisions(self, path: PathLike) -> int:
+        """Save every decision as JSON, and return the number of people in the file."""
+        return dump.dump(self._db, Path(path))
 
     def restore_decisions(self, path: PathLike) -> int:
         """Apply a dump as one step of undo, and return the number of faces in it."""
         from facefold.people.restore import restore
 
-        with self._job(), self._db.writing():
-            return restore(self._db, Path(path))
-
-    def keep_spare(self) -> None:
-        """Update the copy of the decisions that the library keeps beside its catalog.
-
-        This does nothing while a job runs, rather than wait for it.
-        """
-        with suppress(TimeoutError), self._lock.acquire(blocking=False):
-            dump.keep_spare(self._db)
+        with self._job():
+            with self._db.writing():
+                faces, erased = restore(self._db, Path(path))
+            if erased:
+                self._scrub()
+        return faces
 
     def forget_person(self, person: PersonKey) -> int:
         """Erase a person's name, descriptors and thumbnails for good, and count their faces.
@@ -155,5 +159,6 @@ class Deciding(Browsing):
 
     def _scrub(self) -> None:
         (self.folder / SPARE_DECISIONS).unlink(missing_ok=True)
+        remove_partials(self.folder)
         self._db.scrub()
         dump.keep_spare(self._db)

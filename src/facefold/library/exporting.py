@@ -9,8 +9,10 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from facefold.catalog import casts, paths, photos, settings
-from facefold.library.core import Core, PathLike, Paths, all_located
+from facefold.catalog import casts, erase, paths, photos, settings
+from facefold.errors import NotFoundError
+from facefold.library.core import PathLike, Paths, all_located
+from facefold.library.grouping import Grouping
 from facefold.records import LinkMode, Match, Photo
 from facefold.scan.originals import sidecar_stamps, unchanged
 from facefold.scan.plan import located
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from facefold.export import ExportReport, TagReport
 
 
-class Exporting(Core):
+class Exporting(Grouping):
     def export(
         self,
         out: PathLike,
@@ -31,10 +33,11 @@ class Exporting(Core):
         """Bring a folder per person up to date, for the photos under `within` or for all."""
         from facefold.export import export_photos
 
+        self._catch_up()
         return export_photos(
             casts.appearances(self._db),
             located(out),
-            library=settings.get(self._db, "id"),
+            library=settings.library_id(self._db),
             mode=mode,
             dry_run=dry_run,
             within=None if within is None else all_located(within),
@@ -73,7 +76,7 @@ class Exporting(Core):
             casts.appearances(self._db),
             {photo.hash for photo in found},
             located(out),
-            library=settings.get(self._db, "id"),
+            library=settings.library_id(self._db),
             mode=mode,
             dry_run=dry_run,
             progress=self.progress,
@@ -86,6 +89,9 @@ class Exporting(Core):
         db = self._db
         with self._job():
             roots = [None] if within is None else all_located(within)
+            for root in roots:
+                if root and not erase.knows(db, root):
+                    raise NotFoundError(f"the library has nothing at {root}; scan it first")
             files = [file for root in roots for file in casts.names_to_tag(db, root)]
             if not dry_run:
                 # Noted first, so that no scan takes our own tags for new decisions.

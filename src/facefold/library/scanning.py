@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING
 
 from facefold.catalog import paths, photos, settings, social
 from facefold.errors import InputError, ModelError
-from facefold.library.core import OWN_PACK, Core, PathLike, Paths, all_located
+from facefold.library.core import OWN_PACK, PathLike, Paths, all_located
+from facefold.library.grouping import Grouping
 from facefold.people import dump, names
 from facefold.people.tags import import_tags
 from facefold.records import (
     Enrolment,
-    GroupReport,
-    GroupSettings,
     PackInUse,
     Recognition,
     ScanReport,
@@ -32,7 +31,7 @@ if TYPE_CHECKING:
     from facefold.vision.packs import Pack
 
 
-class Scanning(Core):
+class Scanning(Grouping):
     def scan(
         self,
         photos: Paths,
@@ -68,31 +67,6 @@ class Scanning(Core):
                 self._group_as_before()
             dump.keep_spare(db)
         return report
-
-    def group(self, how: GroupSettings | None = None, *, full: bool = False) -> GroupReport:
-        """Group faces into people, within the user's decisions.
-
-        A few new faces join the people there are. Many new faces, other settings, or `full`
-        regroup everyone; people keep their ids either way.
-        """
-        db, how = self._db, how or GroupSettings()
-        with self._job():
-            pack = self._pack_in_use()
-            last = self.last_grouping()
-            full = full or last is None or last.settings != how or settings.get(db, "regroup")
-            if full or social.any_fresh(db):
-                from facefold.people.regroup import regroup
-
-                regroup(db, pack, how, full=full, progress=self.progress, notify=self.notify)
-            report = self.last_grouping()
-        assert report is not None
-        return report
-
-    def last_grouping(self) -> GroupReport | None:
-        if not (last := settings.get(self._db, "grouping")):
-            return None
-        how, cutoff = GroupSettings(**last["settings"]), last["calibration"]["cutoff"]
-        return GroupReport(how, cutoff, last["faces"], tuple(last["cluster_counts"]))
 
     def use_model(
         self, model: PathLike, *, workers: int | None = None, scheduler: str | None = None
@@ -174,10 +148,6 @@ class Scanning(Core):
                 "and two kinds cannot be compared; use a new library"
             )
         settings.set_pack(self._db, pack)
-
-    def _group_as_before(self) -> None:
-        last = self.last_grouping()
-        self.group(last.settings if last else None)
 
     def _pool(self, pack: Pack, workers: int | None, scheduler: str | None) -> Pool:
         if scheduler:

@@ -124,7 +124,7 @@ def unignore_faces(db: Database, faces: Iterable[int]) -> None:
     states = states_of(db, faces)
     for face in states:
         if face.person is not None or not face.confirmed:
-            raise DecisionError(f"face {face.id} is not ignored by itself")
+            raise DecisionError(f"face {face.id} is not ignored, unless its whole person is")
     changes.release(Entry(db, f"stop ignoring {_faces(states)}"), states)
 
 

@@ -1,36 +1,65 @@
 """Decisions as plain JSON, in which a face is its photo's hash and its box."""
 
 import json
+import time
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from facefold.catalog import decided, settings
 from facefold.catalog.database import Database
 from facefold.catalog.decided import Anchor, Identity
 from facefold.catalog.schema import SPARE_DECISIONS
 from facefold.errors import InputError
-from facefold.files import replacing
+from facefold.files import remove_partials, replacing
 
 FORMAT = "facefold decisions"
 VERSION = 1
 
 
-def dump(db: Database, path: Path) -> None:
+# A small spare is renewed after every command. A large one would slow each decision, so it waits.
+SMALL_SPARE = 100_000
+SPARE_SECONDS = 600
+
+
+def dump(db: Database, path: Path) -> int:
+    """The number of people in the file."""
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent}")
     if path.exists() and not _is_dump(path):
         raise InputError(f"{path} exists and is no dump of decisions, so it is left as it is")
-    with db.reading():
-        document = _document(db)
-    with replacing(path) as partial:
-        partial.touch(0o600)
-        partial.write_text(json.dumps(document, ensure_ascii=False) + "\n", encoding="utf-8")
+    document = _document(db)
+    if path.exists() and not (document["people"] or document["ignored"]):
+        raise InputError(
+            f"the library {db.path.parent} has no decisions, so {path} is left as it is"
+        )
+    _write(document, path)
+    return len(document["people"])
 
 
 def keep_spare(db: Database) -> None:
     """Bring up to date the dump that is kept in case the catalog is ever damaged."""
     revision = settings.get(db, "revision")
     if revision != settings.get(db, "spare"):
-        dump(db, db.path.with_name(SPARE_DECISIONS))
+        remove_partials(db.path.parent)
+        _write(_document(db), db.path.with_name(SPARE_DECISIONS))
         settings.put(db, "spare", revision)
+
+
+def spare_is_due(db: Database) -> bool:
+    if settings.get(db, "revision") == settings.get(db, "spare"):
+        return False
+    try:
+        status = db.path.with_name(SPARE_DECISIONS).stat()
+    except FileNotFoundError:
+        return True
+    return status.st_size <= SMALL_SPARE or time.time() - status.st_mtime > SPARE_SECONDS
+
+
+def _write(document: dict[str, Any], path: Path) -> None:
+    with replacing(path) as partial:
+        partial.touch(0o600)
+        partial.write_text(json.dumps(document, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def _is_dump(path: Path) -> bool:
@@ -41,7 +70,12 @@ def _is_dump(path: Path) -> bool:
     return not start or FORMAT.encode() in start
 
 
-def _document(db: Database) -> dict[str, object]:
+def _document(db: Database) -> dict[str, Any]:
+    with db.reading():
+        return _decisions(db)
+
+
+def _decisions(db: Database) -> dict[str, Any]:
     confirmed, rejected = defaultdict(list), defaultdict(list)
     for face, owner in decided.confirmations(db):
         confirmed[owner].append(face)

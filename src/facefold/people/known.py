@@ -7,6 +7,7 @@ import numpy as np
 
 from facefold.catalog import decided, groups, photos, settings
 from facefold.catalog.database import Database
+from facefold.catalog.decided import FaceState
 from facefold.catalog.journal import Entry
 from facefold.errors import DecisionError
 from facefold.people import changes, names
@@ -21,8 +22,11 @@ def enroll(
 ) -> tuple[int, int, list[Skipped]]:
     """Pin the face that the examples share. Returns the person, the faces used, and the rest."""
     person = names.called(db, name)
-    candidates = {photo: _candidates(db, pack, photo, person) for photo in examples}
-    usable = {photo: faces for photo, faces in candidates.items() if faces}
+    described = {
+        photo: [face for face in photos.faces_in(db, photo, pack.fingerprint) if face.vector]
+        for photo in examples
+    }
+    usable = {photo: faces for photo, faces in described.items() if faces}
     if not usable:
         raise DecisionError(f"those photos show no face that could be {name}")
     facts, exemplars = groups.exemplars(db, pack.fingerprint)
@@ -33,36 +37,40 @@ def enroll(
         pack.match_distance,
         known=known if len(known) else None,
     )
+    # Every face had a vote, whatever was decided about it: else a bystander could win.
     chosen = {
-        photo: faces[choice].id
+        photo: state
         for (photo, faces), choice in zip(usable.items(), choices, strict=True)
         if choice is not None
+        for state in decided.states(db, [faces[choice].id])
+        if not (state.confirmed and state.person is None)
+        and not (person and decided.is_rejected(db, state.id, person))
     }
-    entry = Entry(db, f"enroll {name}")
-    states = changes.states_of(db, chosen.values())
-    person = person or changes.new_named(entry, name, states[0].person)
-    changes.pin(entry, states, person, fresh=True)
-    settings.put(db, "regroup", True)
+    if not chosen:
+        raise DecisionError(f"the faces in those photos were ignored, or rejected from {name}")
     left_out = [
         Skipped(path, f"no face in it is {name}" if photo in usable else "no face to learn from")
         for photo, path in examples.items()
         if photo not in chosen
     ]
-    return person, len(chosen), left_out
+    return _teach(db, name, person, list(chosen.values())), len(chosen), left_out
 
 
-def _candidates(
-    db: Database, pack: PackInUse, photo: int, person: int | None
-) -> list[photos.StoredFace]:
-    """The photo's faces, less those that the user has said are someone else."""
-    faces = [face for face in photos.faces_in(db, photo, pack.fingerprint) if face.vector]
-    taken = {
-        state.id
-        for state in decided.states(db, (face.id for face in faces))
-        if (state.confirmed and (state.person is None or state.person != person))
-        or (person and decided.is_rejected(db, state.id, person))
-    }
-    return [face for face in faces if face.id not in taken]
+def _teach(db: Database, name: str, person: int | None, faces: Sequence[FaceState]) -> int:
+    """Faces that are confirmed as someone unnamed bring that whole person along."""
+    entry = Entry(db, f"enroll {name}")
+    owners = {face.person for face in faces if face.confirmed and face.person} - {person}
+    person = person or changes.new_named(entry, name, faces[0].person)
+    for owner in filter(None, owners):
+        if other := changes.identity_of(db, owner).name:
+            raise DecisionError(
+                f"those photos show {other}. To rename them, use `facefold name`; "
+                "if a face is wrongly theirs, reject it first"
+            )
+        person = changes.join(entry, person, owner)
+    changes.pin(entry, changes.states_of(db, (face.id for face in faces)), person, fresh=True)
+    settings.put(db, "regroup", True)
+    return person
 
 
 def identify(

@@ -20,7 +20,7 @@ _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 def clean(typed: str) -> str:
     """One spelling for names that look the same."""
     name = unicodedata.normalize("NFC", " ".join(typed.split()))
-    if not name:
+    if all(unicodedata.category(letter) in ("Cf", "Zs") for letter in name):
         raise InputError("a name cannot be empty")
     if len(name) > MAX_NAME:
         raise InputError(f"a name has at most {MAX_NAME:,} characters; this has {len(name):,}")
@@ -53,7 +53,7 @@ def look_up(db: Database, key: PersonKey) -> int | None:
     named = called(db, name) if name else None
     numbered = number if number is not None and decided.exists(db, number) else None
     if named and numbered and named != numbered:
-        raise InputError(f"{name} is an id and a name: write id:{name} or name:{name}")
+        raise InputError(f"{name} is an id and a name: write id:{number} or name:{name}")
     return named or numbered
 
 
@@ -81,7 +81,8 @@ def _readings(key: PersonKey) -> tuple[int | None, str | None]:
     if key.startswith("id:") and _ID.fullmatch(key[3:]):
         return int(key[3:]), None
     name = clean(key)
-    return int(name) if _ID.fullmatch(name) else None, name
+    number = name.lower().removeprefix("person ")  # As folders and listings call the unnamed.
+    return int(number) if _ID.fullmatch(number) else None, name
 
 
 def label(db: Database, person: int) -> str:

@@ -71,9 +71,10 @@ def _group(
     *,
     full: bool,
 ) -> None:
-    grouping = group_faces(
-        faces, pack.match_distance, how, calibration=None if full else calibration(db)
-    )
+    if full:
+        grouping = group_faces(_without_unfounded_names(db, faces), pack.match_distance, how)
+    else:
+        grouping = group_faces(faces, pack.match_distance, how, calibration=calibration(db))
     suggestions = suggest(
         replace(faces, person=grouping.person, centrality=grouping.centrality),
         pack.match_distance,
@@ -96,6 +97,13 @@ def _group(
             }
             settings.put(db, "grouping", summary)
             ranks.refresh(db)
+
+
+def _without_unfounded_names(db: Database, faces: FaceSet) -> FaceSet:
+    """A group inherits an id by overlap, but a name only through a face that the user confirmed."""
+    named = [identity.person for identity in decided.identities(db) if identity.name]
+    unfounded = np.setdiff1d(named, faces.person[faces.pinned])
+    return replace(faces, person=np.where(np.isin(faces.person, unfounded), NOBODY, faces.person))
 
 
 def _store(db: Database, ids: Ints, faces: FaceSet, grouping: Grouping, overtaken: bool) -> None:

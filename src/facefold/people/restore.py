@@ -1,6 +1,6 @@
 """Bringing dumped decisions into a library, whether or not it has scanned their photos yet."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -44,21 +44,33 @@ class _Dump(BaseModel):
     ignored: list[_Face] = []
 
 
-def restore(db: Database, path: Path) -> int:
-    """The number of faces that the file decides on. Where the library differs, the file wins."""
+def restore(db: Database, path: Path) -> tuple[int, int]:
+    """The faces that the file decides on, and those that it says were forgotten and are erased.
+
+    Where the library differs, the file wins.
+    """
     dump = _read(path)
+    named = Counter(names.clean(one.name) for one in dump.people if one.name is not None)
+    if twice := [name for name, times in named.items() if times > 1]:
+        raise InputError(f"{path} has two people called {twice[0]}; join their lists of faces")
     listed = [face for one in dump.people for face in (*one.faces, *one.rejected)] + dump.ignored
     ids = _face_ids(db, listed)
+    forgotten = decided.states(db, (ids[face] for face in listed if face.origin == "forgotten"))
+    if forgotten:
+        erase.end_history(db)
+        erase.erase_faces(db, [face.id for face in forgotten])
     entry = Entry(db, "restore decisions from a file")
 
     def states(faces: list[_Face]) -> list[decided.FaceState]:
         return decided.states(db, (ids[face] for face in faces))
 
     persons: dict[int, int] = {}
+    taken: set[int] = set()
     for one in dump.people:
         name = None if one.name is None else names.clean(one.name)
-        person = (name and names.called_exactly(db, name)) or tally.new_person(db)
-        persons[one.id] = person
+        same = names.called_exactly(db, name) if name else _holder(db, states(one.faces))
+        person = persons[one.id] = same if same and same not in taken else tally.new_person(db)
+        taken.add(person)
         has_cover = one.cover is not None and 0 <= one.cover < len(one.faces)
         cover = ids[one.faces[one.cover or 0]] if has_cover else None
         identity = decided.Identity(person, hidden=one.hidden, cover=cover)
@@ -74,7 +86,15 @@ def restore(db: Database, path: Path) -> int:
                 changes.keep_apart(entry, persons[one.id], other)
     changes.pin(entry, states(dump.ignored), None)
     settings.put(db, "regroup", True)
-    return len(set(ids.values()))
+    return len(set(ids.values())), len(forgotten)
+
+
+def _holder(db: Database, faces: list[decided.FaceState]) -> int | None:
+    """The unnamed person who has most of these faces, and so keeps their id and folder."""
+    for person, _ in Counter(face.person for face in faces).most_common(1):
+        if person and changes.identity_of(db, person).name is None:
+            return person
+    return None
 
 
 def _read(path: Path) -> _Dump:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from facefold.catalog import paths
 from facefold.catalog.database import Database
-from facefold.errors import NotFoundError
+from facefold.errors import InputError, NotFoundError
 from facefold.photos import Other, PhotoFile, walk
 from facefold.records import Progress, Skipped
 
@@ -30,6 +30,8 @@ class Plan:
 
 def located(path: str | os.PathLike[str]) -> Path:
     """One spelling for each place. A link to a file keeps its name, since its sidecars do."""
+    if not os.fspath(path):
+        raise InputError("a path cannot be empty")
     typed = Path(os.path.expanduser(path))  # noqa: PTH111
     if os.path.isfile(typed):  # noqa: PTH113
         return Path(os.path.realpath(typed.parent)) / typed.name

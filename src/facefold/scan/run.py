@@ -1,9 +1,13 @@
 """A scan from its plan to its report, committed in batches so that it resumes where it stopped."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from facefold.catalog import paths, photos
 from facefold.catalog.database import Database
@@ -14,6 +18,9 @@ from facefold.records import PackInUse, Progress, ScanReport, Skipped, Tag
 from facefold.scan.examine import Failure, Findings, Task, content_hash
 from facefold.scan.plan import Plan, failure_stamp
 from facefold.scan.pool import Outcome, Pool, in_order
+
+if TYPE_CHECKING:
+    from facefold.scan.store import Store
 
 BATCH_SECONDS = 1.0
 
@@ -97,12 +104,16 @@ class Scan:
             return None
         return PhotoFacts(photo.hash, file.size, photo.width, photo.height)
 
-    def _store(self, file: PhotoFile, outcome: Outcome) -> None:
-        from facefold.scan.store import store  # It loads NumPy, which a rescan does without.
+    @cached_property
+    def _stores(self) -> Store:
+        from facefold.scan.store import Store  # It loads NumPy, which a rescan does without.
 
+        return Store(self.db, self.pack, self.plan)
+
+    def _store(self, file: PhotoFile, outcome: Outcome) -> None:
         if isinstance(outcome, Failure):
             return self._fail(file, outcome)
-        stored = store(self.db, file, outcome, self.pack.fingerprint, self.pack.match_distance)
+        stored = self._stores.add(file, outcome)
         if stored is None:
             return self._fail(file, Failure("changed during the scan", lasting=False))
         if stored.faces is None:

@@ -185,7 +185,7 @@ def undo(library: OpenLibrary, decision: OneId, steps: OneId = 1) -> Outcome:
     with _IN_TURN:
         if [latest.id for latest in library.history(1)] != [decision]:
             raise DecisionError("the library has changed since then, so nothing was undone")
-        undone = library.undo(steps)
+        undone = library.undo(steps, regroup=False)
     return Outcome(f"Undone: {undone[0].what if steps == 1 else counted(len(undone), 'change')}")
 
 

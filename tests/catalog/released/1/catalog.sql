@@ -116,16 +116,16 @@ INSERT INTO "identities" VALUES(8,'Drawn','drawn',0,NULL);
 CREATE TABLE journal (
         id INTEGER PRIMARY KEY AUTOINCREMENT, what TEXT NOT NULL, at TEXT NOT NULL,
         groupings INTEGER NOT NULL);
-INSERT INTO "journal" VALUES(1,'name person 2 Naïve / first','2027-01-02T14:31:10+00:00',1);
-INSERT INTO "journal" VALUES(2,'reject face 1','2027-01-02T14:31:10+00:00',1);
-INSERT INTO "journal" VALUES(3,'choose the cover of Naïve / first','2027-01-02T14:31:10+00:00',1);
-INSERT INTO "journal" VALUES(4,'merge person 4 and person 5','2027-01-02T14:31:10+00:00',1);
-INSERT INTO "journal" VALUES(5,'split off face 5','2027-01-02T14:31:10+00:00',1);
-INSERT INTO "journal" VALUES(6,'ignore face 6','2027-01-02T14:31:10+00:00',1);
-INSERT INTO "journal" VALUES(7,'assign face 25 to Drawn','2027-01-02T14:31:10+00:00',1);
-INSERT INTO "journal" VALUES(8,'keep Naïve / first and person 6 apart','2027-01-02T14:31:10+00:00',2);
-INSERT INTO "journal" VALUES(9,'ignore person 1','2027-01-02T14:31:10+00:00',2);
-INSERT INTO "journal" VALUES(10,'name person 3 Last','2027-01-02T14:31:10+00:00',2);
+INSERT INTO "journal" VALUES(1,'name person 2 Naïve / first','2027-01-02T14:55:32+00:00',1);
+INSERT INTO "journal" VALUES(2,'reject face 1','2027-01-02T14:55:32+00:00',1);
+INSERT INTO "journal" VALUES(3,'choose the cover of Naïve / first','2027-01-02T14:55:32+00:00',1);
+INSERT INTO "journal" VALUES(4,'merge person 4 and person 5','2027-01-02T14:55:32+00:00',1);
+INSERT INTO "journal" VALUES(5,'split off face 5','2027-01-02T14:55:32+00:00',1);
+INSERT INTO "journal" VALUES(6,'ignore face 6','2027-01-02T14:55:32+00:00',1);
+INSERT INTO "journal" VALUES(7,'assign face 25 to Drawn','2027-01-02T14:55:32+00:00',1);
+INSERT INTO "journal" VALUES(8,'keep Naïve / first and person 6 apart','2027-01-02T14:55:32+00:00',2);
+INSERT INTO "journal" VALUES(9,'ignore person 1','2027-01-02T14:55:32+00:00',2);
+INSERT INTO "journal" VALUES(10,'name person 3 Last','2027-01-02T14:55:32+00:00',2);
 CREATE TABLE journal_rows (
         entry INTEGER NOT NULL REFERENCES journal ON DELETE CASCADE, kind TEXT NOT NULL,
         a INTEGER NOT NULL, b INTEGER NOT NULL, before TEXT,
@@ -223,11 +223,12 @@ INSERT INTO "rejections" VALUES(1,2);
 CREATE TABLE settings (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
 INSERT INTO "settings" VALUES('grouping','{"settings": {"method": "whispers", "cutoff": null, "weighting": "auto", "seed": 0}, "calibration": {"cutoff": 0.5130719304084778, "strangers": 0.9923126697540283}, "faces": 23, "cluster_counts": [23, 6, 6]}');
 INSERT INTO "settings" VALUES('groupings','2');
-INSERT INTO "settings" VALUES('id','"C01EE62BC4FF2262776C62ABE76D4366"');
+INSERT INTO "settings" VALUES('id','"128125961e5f45330c88b63b785ef7e1"');
 INSERT INTO "settings" VALUES('pack','{"name": "own descriptors", "fingerprint": "own, 16 numbers", "match_distance": 0.6}');
 INSERT INTO "settings" VALUES('regroup','false');
 INSERT INTO "settings" VALUES('rerank','false');
 INSERT INTO "settings" VALUES('revision','11');
+INSERT INTO "settings" VALUES('spare','11');
 CREATE TABLE suggestions (
         a INTEGER NOT NULL, b INTEGER NOT NULL, distance REAL NOT NULL, gain REAL NOT NULL,
         b_ungrouped INTEGER NOT NULL, PRIMARY KEY (a, b)) WITHOUT ROWID;
