@@ -27,9 +27,10 @@ _WIDTH_POWER = 0.26
 _SPREAD_GAIN = 0.3
 _EVIDENCE_GAIN = 0.095
 _QUALITY_GAIN = 0.65
-_WEAK_LOSS = 0.3
+_NEAR, _STRETCH, _MOST_STRETCH = 0.5, 0.3, 1.2
+_WEAK_LOSS = 0.2
 _SAME_MEAN = 0.15
-_MEAN_POWER = 0.7
+_MEAN_ERROR = 1.5
 _OTHER_DAY = 0.72
 """Photos of one occasion agree closely, and yet lie this far from those of another."""
 _FARTHEST = 1.1
@@ -91,8 +92,12 @@ class Rule:
         # Pieces of one person have nearly the same mean, and the better the two means are known,
         # the less they may differ: that keeps siblings apart.
         same_mean = _SAME_MEAN + (narrower + wider) / 2
-        limits = limits.clip(same_mean, np.maximum(same_mean + fewer**-_MEAN_POWER, _OTHER_DAY))
-        limits *= _trust(better) * (1 - _WEAK_LOSS * (1 - worse / WEAK).clip(min=0))
+        mean_error = np.maximum(1 / fewer, _MEAN_ERROR * narrower / np.sqrt(fewer))
+        limits = limits.clip(same_mean, np.maximum(same_mean + mean_error, _OTHER_DAY))
+        # Two lone faces start a person, so there the poorer one counts. Very near needs no trust.
+        stretch = ((limits - _NEAR) / _STRETCH).clip(0, _MOST_STRETCH)
+        limits *= _trust(np.where(more < 2, worse, better)) ** stretch
+        limits *= 1 - _WEAK_LOSS * (1 - worse / WEAK).clip(min=0)
         limits = np.minimum(limits, _FARTHEST)
         cautious = np.minimum(limits, self._for_a_name(narrower, wider))
         return np.where(allowed, np.where(groups.pinned[b], cautious, limits), 0)
@@ -147,9 +152,9 @@ def _link(count: int, strangers: float) -> float:
     return min(_LONGEST_LINK, _LINK * float(strangers**-beyond))
 
 
-def _trust(better: Floats) -> Floats:
-    """Poor faces resemble each other whoever they are, so the better of two sets the limit."""
-    trust: Floats = np.exp(_QUALITY_GAIN * (better - 1))
+def _trust(quality: Floats) -> Floats:
+    """What is left of a limit at this quality: poor faces resemble each other whoever they are."""
+    trust: Floats = np.exp(_QUALITY_GAIN * (quality - 1))
     return trust
 
 
