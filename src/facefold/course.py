@@ -12,7 +12,7 @@ from scipy import sparse
 from facefold import graph
 from facefold.errors import InputError, PhotoError
 from facefold.graph import Weighting
-from facefold.people.grouping import FaceSet, group_faces
+from facefold.people.grouping import NOBODY, FaceSet, group_faces
 from facefold.records import Notify, quiet
 
 if TYPE_CHECKING:
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Adjacency = NDArray[np.float64]
 """Dense and symmetric: at [i, j] the weight between the nodes with those ids, or 0."""
+
+_ESTIMATE_NEIGHBORS = 200
 
 
 class Node:
@@ -45,8 +47,19 @@ class Node:
 
 
 def estimate_cutoff(descriptors: ArrayLike, match_distance: float) -> float:
-    """The cutoff that a library of these faces would have, given its pack's `match_distance`."""
-    return group_faces(FaceSet.of(descriptors), match_distance).calibration.cutoff
+    """One cutoff for plain Whispers, read off how a library would group these faces.
+
+    It stops short of the nearest two faces of different people, unless that would leave someone's
+    face without an edge.
+    """
+    faces = FaceSet.of(descriptors)
+    grouping = group_faces(faces, match_distance)
+    person, cutoff = grouping.person[:, None], grouping.calibration.cutoff
+    found, distances = graph.nearest(faces.descriptors, _ESTIMATE_NEIGHBORS)
+    same = (grouping.person[found] == person) & (person != NOBODY)
+    to_own = np.where(same, distances, np.inf).min(axis=1, initial=np.inf)
+    needed = 1.001 * to_own[np.isfinite(to_own)].max(initial=0)
+    return float(max(needed, distances[~same].min(initial=cutoff)))
 
 
 def graph_from_photos(
