@@ -56,7 +56,7 @@ def others(labelled: LabelledFaces) -> Cells:
 
 def albums(labelled: LabelledFaces, draws: int) -> Cells:
     """Ten people with 3 to 10 photos each."""
-    perfect = ten = 0
+    results = []
     for seed in range(draws):
         rng = np.random.default_rng(seed)
         people = [own[: rng.integers(3, 11)] for own in sets.draw_people(labelled, 10, 3, rng)]
@@ -65,12 +65,16 @@ def albums(labelled: LabelledFaces, draws: int) -> Cells:
         groups = album.per_label(person)
         kept = groups != NOBODY
         pairs = set(zip(album.person[kept].tolist(), groups[kept].tolist(), strict=True))
-        one_each = len(pairs) == len(set(album.person[kept])) == len(set(person) - {NOBODY}) == 10
-        one_each &= len(set(groups[kept])) == 10
-        ten += one_each
-        perfect += one_each and kept.all()
-    yield "exactly those ten people, none mixed", f"{ten} of {draws}"
-    yield "and no photo of theirs left out", f"{perfect} of {draws}"
+        ten = len(pairs) == len(set(album.person[kept])) == len(set(groups[kept])) == 10
+        only = ten and len(set(person) - {NOBODY}) == 10
+        results.append((ten, only, only and kept.all()))
+    titles = (
+        "each of the ten has one group, none mixed",
+        "and no group of bystanders",
+        "and no photo of the ten left out",
+    )
+    for title, successes in zip(titles, np.sum(results, axis=0), strict=True):
+        yield title, f"{successes} of {draws}"
 
 
 def stability(labelled: LabelledFaces, draws: int) -> Cells:
@@ -104,7 +108,7 @@ def main() -> None:
     parser = sets.parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--sets", nargs="+", default=["lfw", "facescrub", "cfp"])
-    parser.add_argument("--albums", type=int, default=100, help="how many to draw")
+    parser.add_argument("--albums", type=int, default=300, help="how many to draw")
     options = parser.parse_args()
     load = cache(lambda pack, name: sets.load(options, pack, name))
     tables = {

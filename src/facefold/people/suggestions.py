@@ -91,7 +91,7 @@ def suggest(faces: FaceSet, match_distance: float, *, rows: Ints | None = None) 
 def _new_parties(faces: FaceSet, rows: Ints, sizes: Ints) -> Mask:
     """`sizes` counts the faces of person i at i + 1, here and below."""
     new = 2 * np.bincount(faces.person[rows] + 1, minlength=len(sizes)) >= sizes
-    asked = new[faces.person + 1] & (faces.person != NOBODY)
+    asked: Mask = new[faces.person + 1] & (faces.person != NOBODY)
     asked[rows[faces.person[rows] == NOBODY]] = True
     return asked
 
