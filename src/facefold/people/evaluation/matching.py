@@ -34,7 +34,7 @@ class LabelledFaces:
 
     @property
     def found(self) -> Mask:
-        return self.row != MISSED
+        return self.row > MISSED
 
     def per_label(self, groups: Ints) -> Ints:
         """Each label's group, given each face's; -1 where its face was missed."""

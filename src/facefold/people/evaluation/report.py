@@ -63,7 +63,7 @@ def evaluate_faces(labelled: LabelledFaces, how: GroupSettings) -> Evaluation:
     distances = pair_distances(labelled.faces.descriptors[labelled.row[found]], person[found])
     return Evaluation(
         labelled=len(person),
-        missed=tuple(labelled.paths[label] for label in np.flatnonzero(~found)),
+        missed=tuple(labelled.paths[label] for label in np.flatnonzero(~found).tolist()),
         unlabelled=len(labelled.faces) - int(found.sum()),
         guessed=labelled.guessed,
         repeated=labelled.repeated,

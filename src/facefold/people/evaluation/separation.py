@@ -67,7 +67,7 @@ def separation(distances: PairDistances) -> Separation | None:
     if not len(same) or not len(different):
         return None
     values = np.unique(np.r_[same, different]).astype(np.float64)
-    cutoffs = np.r_[(values[:-1] + values[1:]) / 2, values[-1]]
+    cutoffs = np.append((values[:-1] + values[1:]) / 2, values[-1])
     accepted = np.searchsorted(same, cutoffs) / len(same)
     refused = 1 - np.searchsorted(different, cutoffs) / len(different)
     accuracy = (accepted + refused) / 2
