@@ -1,5 +1,7 @@
 """The `facefold` command, and the one place where errors become exit codes."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -56,6 +58,10 @@ def _before_the_command(
 
 
 def main() -> None:
+    # Searching the objects of NumPy, SciPy and Numba for cycles, as they load and again at exit,
+    # would take a tenth of a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if "" in sys.argv:

@@ -8,7 +8,7 @@ from facefold.people.grouping.faces import NOBODY, WEAK, FaceSet, Floats, Ints, 
 _BURST_SPREAD = 0.06
 """Faces this close to each other, as a share of the match distance, say no more than two do."""
 _NEGLIGIBLE = 1e-4
-_NUMPY_PAIRS = 20_000_000
+_NUMPY_PAIRS, _NUMPY_GROUPS = 20_000_000, 1000
 
 
 class Groups:
@@ -58,7 +58,7 @@ class Groups:
         known = np.flatnonzero(self.alive & ((self.quality >= WEAK) | (self.owner != NOBODY)))
         if not len(known) or not len(asking):
             return np.empty((len(asking), 0), np.int64), np.empty((len(asking), 0), np.float32)
-        if len(known) * len(asking) <= _NUMPY_PAIRS:
+        if len(asking) <= _NUMPY_GROUPS and len(known) * len(asking) <= _NUMPY_PAIRS:
             found, products = self._search_few(asking, known, k)
         else:
             found, products = self._search_many(asking, known, k)
