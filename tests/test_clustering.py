@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from sklearn.datasets import make_blobs, make_moons
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, pairwise_distances
 
-from facefold.clustering import point_graph, typical_scale
-from facefold.errors import InputError
+from facefold.clustering import ClusterSettings, cluster_data, point_graph, typical_scale
+from facefold.datafiles.data import Points
 from facefold.graph import affinities, felzenszwalb, whispers
 
 
@@ -31,6 +31,15 @@ def test_one_point_and_duplicates_are_one_cluster(points):
     assert not felzenszwalb(distances, scale=typical_scale(distances)).any()
 
 
-def test_a_cosine_radius_needs_neighbors():
-    with pytest.raises(InputError, match="number of neighbors"):
-        point_graph(np.eye(3), metric="cosine", radius=0.5)
+def test_a_cosine_radius_links_all_within_it():
+    points = np.random.default_rng(0).normal(size=(40, 5))
+    distances = pairwise_distances(points, metric="cosine")
+    found = point_graph(points, metric="cosine", radius=0.5).toarray()
+    assert found == pytest.approx(distances * (distances <= 0.5))
+
+
+@pytest.mark.parametrize("count", [300, 3000])
+def test_large_clusters_in_a_plane_stay_whole_and_touching_ones_apart(count):
+    points, truth = make_blobs(count, centers=[[0, 0], [5, 0], [20, 9]], random_state=0)
+    found = cluster_data(Points(np.arange(count), points, ("x", "y")), ClusterSettings())
+    assert adjusted_rand_score(truth, found.labels) > 0.9

@@ -1,7 +1,7 @@
 """Clustering points, words or a graph, with settings taken from the data where none are given."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +18,9 @@ from facefold.graph import Metric, Weighting
 _MOST_NEIGHBORS = 100
 _SURE_NEIGHBORS = 4
 _JUMP = 1.5
+_FEW_DIMENSIONS = 4
+_VALLEY = 1.5
+"""How many times denser than their border two clusters must both get, to stay apart."""
 _MOST_WORDS_IN_ALL_PAIRS = 3_000
 
 
@@ -55,9 +58,14 @@ def cluster_data(data: Data, settings: ClusterSettings) -> Clustering:
     """By default Felzenszwalb's method for words and for edge lengths, else Chinese Whispers."""
     method = settings.method or _fitting_method(data, settings)
     _refuse_idle_settings(data, settings, method)
+    if isinstance(data, Points) and settings.standardize:
+        deviations = column_deviations(as_rows(data.values))
+        data = replace(data, values=(data.values - data.values.mean(axis=0)) / deviations)
     if method == "felzenszwalb":
         edges = _distances(data, settings)
-        # Edit distances are whole numbers: this joins words one edit apart, then each lone word.
+        if isinstance(data, Network) and settings.scale is None:
+            edges = nearest_edges(edges)
+        # Edit distances are whole numbers: this joins equal words, then each other to its nearest.
         scale, min_size = (0.2, 1.5) if isinstance(data, Words) else (None, 1.0)
         scale = scale if settings.scale is None else settings.scale
         scale = typical_scale(edges) if scale is None else scale
@@ -76,6 +84,11 @@ def cluster_data(data: Data, settings: ClusterSettings) -> Clustering:
         labels = run.labels
         outcome = "converged" if run.converged else "NOT converged"
         description = f"Chinese Whispers, {outcome} after {len(run.cluster_counts) - 1} sweeps"
+        unset = settings.neighbors is None and settings.radius is None
+        if isinstance(data, Points) and unset and settings.metric != "cosine":
+            labels = join_pieces(data.values, labels)
+            if labels.max() < run.labels.max():
+                description += f", and joined from {run.labels.max() + 1:,} pieces"
     places = np.argsort(-np.bincount(labels), kind="stable").argsort()
     return Clustering(places[labels], edges, description)
 
@@ -96,12 +109,68 @@ def point_graph(
     if neighbors is not None:
         return graph.neighbor_graph(points, k=neighbors, cutoff=radius, metric=metric)
     if radius is not None:
-        if metric != "euclidean":
-            raise InputError(f"with the {metric} metric, a radius needs a number of neighbors too")
-        return graph.radius_graph(points, radius)
-    count = len(points)
-    k = min(int(1.25 * math.sqrt(count)), max(1, count // 4), _MOST_NEIGHBORS)
-    targets, distances = graph.nearest(points, k, metric=metric)
+        return graph.radius_graph(points, radius, metric=metric)
+    return _up_to_a_jump(*graph.nearest(points, _usual_neighbors(len(points)), metric=metric))
+
+
+def nearest_edges(
+    distances: Any, *, neighbors: int | None = None, radius: float | None = None
+) -> sparse.csr_array:
+    """`point_graph` for distances that are measured already.
+
+    With neither setting, a graph that lacks some pairs has had its edges chosen, and keeps them.
+    """
+    edges = graph.read_distances(distances).tocoo()
+    count = edges.shape[0]
+    unset = neighbors is None and radius is None
+    if unset and not 0 < edges.nnz == count * (count - 1):
+        return edges.tocsr()
+    order = np.lexsort((edges.data, edges.row))
+    rows, targets, lengths = edges.row[order], edges.col[order], edges.data[order]
+    places = np.arange(len(rows)) - rows.searchsorted(rows)
+    if unset:
+        kept = places < _usual_neighbors(count)
+        return _up_to_a_jump(targets[kept].reshape(count, -1), lengths[kept].reshape(count, -1))
+    kept = places < (count if neighbors is None else neighbors)
+    kept &= lengths <= (math.inf if radius is None else radius)
+    return sparse.csr_array((lengths[kept], (rows[kept], targets[kept])), shape=edges.shape)
+
+
+def join_pieces(points: NDArray[Any], labels: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Joins clusters that have no valley in the density of points between them.
+
+    In few dimensions a point's neighbours span little of its cluster, so Whispers settles on
+    several pieces of it. In many they span most of it, and the labels are returned as they are.
+    """
+    count, dimensions = points.shape
+    if dimensions > _FEW_DIMENSIONS or count < 2:
+        return labels
+    targets, distances = graph.nearest(points, _usual_neighbors(count), metric="euclidean")
+    spacing = distances.mean(axis=1)  # Density falls as this to the power of the dimensions.
+    tightest = np.full(labels.max() + 1, np.inf)
+    np.minimum.at(tightest, labels, spacing)
+    rows, places = np.nonzero(labels[targets] != labels[:, None])
+    ends = np.stack([rows, targets[rows, places]])
+    # A border is as sparse as its two ends, or as the jump from one to the other.
+    border = np.maximum(spacing[ends].max(axis=0), _JUMP * distances[rows, places])
+    order = border.argsort(kind="stable")
+    pairs = labels[ends[:, order]]
+    _, firsts = np.unique(pairs[0] * len(tightest) + pairs[1], return_index=True)
+    joined = np.arange(len(tightest))
+    for edge in np.sort(firsts):
+        denser, sparser = sorted(joined[pairs[:, edge]], key=tightest.__getitem__)
+        if border[order[edge]] <= _VALLEY ** (1 / dimensions) * tightest[sparser]:
+            joined[joined == sparser] = denser
+    _, firsts, merged = np.unique(joined[labels], return_index=True, return_inverse=True)
+    return firsts.argsort().argsort()[merged]
+
+
+def _usual_neighbors(count: int) -> int:
+    return min(int(1.25 * math.sqrt(count)), max(1, count // 4), _MOST_NEIGHBORS)
+
+
+def _up_to_a_jump(targets: NDArray[Any], distances: NDArray[Any]) -> sparse.csr_array:
+    count = len(targets)
     before, after = distances[:, _SURE_NEIGHBORS - 1 : -1], distances[:, _SURE_NEIGHBORS:]
     kept = targets >= 0
     kept[:, _SURE_NEIGHBORS:] &= ((after > _JUMP * before) & (before > 0)).cumsum(axis=1) == 0
@@ -142,9 +211,5 @@ def _distances(data: Data, settings: ClusterSettings, *, few: bool = False) -> s
         near_only = few or len(data.names) > _MOST_WORDS_IN_ALL_PAIRS
         radius = 2 if near_only and settings.radius is None else settings.radius
         return graph.string_graph(data.names, radius=radius)
-    points = data.values
-    if settings.standardize:
-        deviations = column_deviations(as_rows(points))
-        points = (points - points.mean(axis=0)) / deviations
-    metric = settings.metric or "euclidean"
+    points, metric = data.values, settings.metric or "euclidean"
     return point_graph(points, metric=metric, neighbors=settings.neighbors, radius=settings.radius)

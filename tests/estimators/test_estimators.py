@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.decomposition import PCA
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, pairwise_distances
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsTransformer
 from sklearn.pipeline import make_pipeline
@@ -36,6 +36,18 @@ def test_pipeline_with_a_precomputed_graph(kind):
     assert adjusted_rand_score(TRUTH, make_pipeline(*steps).fit_predict(POINTS)) > 0.98
 
 
+@pytest.mark.parametrize("kind", [ChineseWhispers, Felzenszwalb])
+@pytest.mark.parametrize("links", [{}, {"n_neighbors": 30}, {"radius": 3}])
+def test_a_full_matrix_of_distances_clusters_as_its_points_do(kind, links):
+    labels = kind(metric="precomputed", **links).fit_predict(pairwise_distances(POINTS))
+    assert adjusted_rand_score(kind(**links).fit_predict(POINTS), labels) > 0.99
+
+
+def test_blobs_in_a_plane_stay_whole():
+    points, truth = make_blobs(1000, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    assert adjusted_rand_score(truth, ChineseWhispers().fit_predict(points)) > 0.95
+
+
 def test_sparse_dense_and_networkx_agree():
     cliques = networkx.ring_of_cliques(4, 6)
     forms = cliques, networkx.to_scipy_sparse_array(cliques), networkx.to_numpy_array(cliques)
@@ -43,12 +55,15 @@ def test_sparse_dense_and_networkx_agree():
         fitted = ChineseWhispers(metric="affinity").fit(form)
         assert fitted.labels_.tolist() == np.repeat(range(4), 6).tolist()
         assert (fitted.n_clusters_, fitted.converged_) == (4, True)
+    assert ChineseWhispers().fit(cliques).n_clusters_ == 4
+    with pytest.raises(InputError, match="take distances"):
+        ChineseWhispers(3).fit(cliques)
 
 
 def test_felzenszwalb_takes_networkx_distances():
     path = networkx.Graph()
     path.add_weighted_edges_from([(0, 1, 1.0), (1, 2, 9.0), (2, 3, 1.0)])
-    assert Felzenszwalb(metric="precomputed").fit_predict(path).tolist() == [0, 0, 1, 1]
+    assert Felzenszwalb().fit_predict(path).tolist() == [0, 0, 1, 1]
 
 
 def test_unknown_metric():

@@ -8,9 +8,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from facefold import graph
-from facefold.clustering import point_graph, typical_scale
+from facefold.clustering import join_pieces, nearest_edges, point_graph, typical_scale
 from facefold.errors import InputError
-from facefold.graph import Metric, Weighting
+from facefold.graph import Metric, Weighting, is_networkx
 
 
 class _GraphClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -20,18 +20,29 @@ class _GraphClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     n_neighbors: int | None
     radius: float | None
 
-    def _graph(self, X: Any) -> Any:
-        """`X` if it is a graph, else the distances between its rows."""
+    def _checked(self, X: Any) -> tuple[Any, Any]:
+        """`X`, and the metric that says what it is."""
         metrics = ("euclidean", "cosine", *self._GRAPH_METRICS)
         if self.metric not in metrics:
             raise InputError(f"metric must be one of {metrics}, not {self.metric!r}")
+        # The graph functions check a graph: scikit-learn would trust a malformed sparse array.
         if self.metric in self._GRAPH_METRICS:
-            # The graph functions check it: scikit-learn would trust a malformed sparse array.
+            return X, self.metric
+        if is_networkx(X):
+            return X, self._GRAPH_METRICS[-1]
+        return validate_data(self, X, dtype=[np.float64, np.float32]), self.metric
+
+    @property
+    def _links_given(self) -> bool:
+        return self.n_neighbors is not None or self.radius is not None
+
+    def _distances(self, X: Any, metric: Any, *, all_pairs: bool) -> Any:
+        """`all_pairs` keeps a precomputed graph whole, unless the settings choose its edges."""
+        if metric != "precomputed":
+            return point_graph(X, metric=metric, neighbors=self.n_neighbors, radius=self.radius)
+        if all_pairs and not self._links_given:
             return X
-        points = validate_data(self, X, dtype=[np.float64, np.float32])
-        return point_graph(
-            points, metric=self.metric, neighbors=self.n_neighbors, radius=self.radius
-        )
+        return nearest_edges(X, neighbors=self.n_neighbors, radius=self.radius)
 
     def _store(self, labels: Any) -> None:
         self.labels_ = labels
@@ -51,9 +62,11 @@ class ChineseWhispers(_GraphClusterer):
     Parameters
     ----------
     n_neighbors, radius : which samples are neighbours; see `facefold.clustering.point_graph`.
+        With neither, `facefold.clustering.join_pieces` mends Euclidean clusters afterwards.
         Memory is about 50 bytes for each neighbour of each sample.
     metric : "euclidean" or "cosine" for rows of numbers. With "precomputed", `X` is a graph of
         distances, and with "affinity" a graph of the weights themselves: sparse, dense or NetworkX.
+        A NetworkX graph holds affinities, unless the metric is "precomputed".
     weighting : "uniform", or "inverse-square" for a weight of 1 / distance**2.
     max_sweeps : the most passes over all nodes.
     random_state : seeds the order of visits, and ties.
@@ -86,14 +99,19 @@ class ChineseWhispers(_GraphClusterer):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        edges = self._graph(X)
-        if self.metric != "affinity":
-            edges = graph.affinities(edges, self.weighting)
+        X, metric = self._checked(X)
+        edges = X
+        if metric != "affinity":
+            distances = self._distances(X, metric, all_pairs=self.weighting != "uniform")
+            edges = graph.affinities(distances, self.weighting)
+        elif self._links_given:
+            raise InputError("n_neighbors and radius take distances, not a graph of affinities")
         seed = self.random_state
         if not isinstance(seed, int):
             seed = int(check_random_state(seed).randint(2**31 - 1))
         run = graph.whispers(edges, seed=seed, max_sweeps=self.max_sweeps)
-        self._store(run.labels)
+        in_pieces = metric == "euclidean" and not self._links_given
+        self._store(join_pieces(X, run.labels) if in_pieces else run.labels)
         self.cluster_counts_, self.converged_ = run.cluster_counts, run.converged
         return self
 
@@ -109,7 +127,7 @@ class Felzenszwalb(_GraphClusterer):
     n_neighbors, radius : which samples are neighbours; see `facefold.clustering.point_graph`.
         Memory is about 50 bytes for each neighbour of each sample.
     metric : "euclidean" or "cosine" for rows of numbers. With "precomputed", `X` is a graph of
-        distances: sparse, dense or NetworkX.
+        distances: sparse or dense. A NetworkX graph is one whatever the metric.
 
     Attributes
     ----------
@@ -135,7 +153,7 @@ class Felzenszwalb(_GraphClusterer):
         self.metric = metric
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        distances = self._graph(X)
+        distances = self._distances(*self._checked(X), all_pairs=self.scale is not None)
         self.scale_ = typical_scale(distances) if self.scale is None else self.scale
         self._store(graph.felzenszwalb(distances, scale=self.scale_, min_size=self.min_size))
         return self

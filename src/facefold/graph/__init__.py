@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from facefold.graph._felzenszwalb import felzenszwalb as felzenszwalb
     from facefold.graph._felzenszwalb import spanning_forest as spanning_forest
+    from facefold.graph._graphs import is_networkx as is_networkx
     from facefold.graph._graphs import read_distances as read_distances
     from facefold.graph._image import segment_image as segment_image
     from facefold.graph._neighbors import Metric as Metric
@@ -37,6 +38,7 @@ _HOMES = {
     "affinities": "_weighting",
     "announce_compiling": "_runtime",
     "felzenszwalb": "_felzenszwalb",
+    "is_networkx": "_graphs",
     "nearest": "_neighbors",
     "neighbor_graph": "_neighbors",
     "pagerank": "_pagerank",

@@ -51,12 +51,12 @@ def nearest(
     check_edge_count(math.prod(shape), "give a smaller k")
     if 0 in shape:
         return np.empty(shape, np.int32), np.empty(shape, base.values.dtype)
-    radius = math.sqrt(2 * cutoff) if metric == "cosine" else cutoff / unit
+    radius = _straight(cutoff, metric, unit)
     if base.values.shape[1] <= _TREE_DIMENSIONS:
         indices, squares = _search_tree(asked, base, k)
     else:
         indices, squares = _search_codes(asked, base, k, radius, recall)
-    distances = np.minimum(squares / 2, 2) if metric == "cosine" else np.sqrt(squares) * unit
+    distances = _measured(squares, metric, unit)
     if cutoff < math.inf:
         beyond = distances >= min(cutoff, float(np.finfo(distances.dtype).max))
         indices[beyond], distances[beyond] = -1, np.inf
@@ -82,25 +82,38 @@ def neighbor_graph(
     return both_ways(compressed(distances, indices, starts))
 
 
-def radius_graph(points: ArrayLike, radius: float) -> sparse.csr_array:
-    """Symmetric sparse Euclidean distances between all points at most `radius` apart.
+def radius_graph(
+    points: ArrayLike, radius: float, *, metric: Metric = "euclidean"
+) -> sparse.csr_array:
+    """Symmetric sparse distances between all points at most `radius` apart.
 
     Identical points are joined by a stored zero. The search uses a k-d tree, which is fast in few
     dimensions; in many, prefer `neighbor_graph` with a cutoff.
     """
     from scipy.spatial import KDTree
 
-    base, _, unit = read_vectors(points, None, on_sphere=False, name="points")
-    radius, count = number(radius, "radius") / unit, len(base.values)
+    one_of(metric, "metric", Metric)
+    base, _, unit = read_vectors(points, None, on_sphere=metric == "cosine", name="points")
+    radius, count = _straight(number(radius, "radius"), metric, unit), len(base.values)
     if count == 0:
         return sparse.csr_array((0, 0))
-    tree = KDTree(base.values)
-    sample = base.values[np.random.default_rng(0).integers(count, size=min(count, 256))]
+    tree = KDTree(base.scaled())
+    sample = tree.data[np.random.default_rng(0).integers(count, size=min(count, 256))]
     degree = tree.query_ball_point(sample, radius, return_length=True).mean() - 1
     check_edge_count(int(degree * count / 2), "give a smaller radius")
     low, high = tree.query_pairs(radius, output_type="ndarray").astype(np.int32).T
-    distances = np.sqrt(pair_squares(base, low, base, high)) * unit
+    distances = _measured(pair_squares(base, low, base, high), metric, unit)
     return both_ways(sparse.csr_array((distances, (low, high)), shape=(count, count)))
+
+
+def _straight(distance: float, metric: Metric, unit: float) -> float:
+    """A distance as the straight line between scaled vectors, which is what searches measure."""
+    return math.sqrt(2 * distance) if metric == "cosine" else distance / unit
+
+
+def _measured(squares: Array, metric: Metric, unit: float) -> Array:
+    """The squares of such lines as distances."""
+    return np.minimum(squares / 2, 2) if metric == "cosine" else np.sqrt(squares) * unit
 
 
 def _search_tree(asked: Vectors, base: Vectors, k: int) -> tuple[Array, Array]:
