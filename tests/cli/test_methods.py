@@ -51,6 +51,13 @@ def test_a_column_of_distances_is_not_taken_for_strengths(answer, saved):
         assert clusters(answer("cluster", file, *method)) == {frozenset("ab"), frozenset("cd")}
 
 
+def test_a_matrix_of_distances_gets_a_way_out(command, answer, saved):
+    file = saved(",a,b,c,d\na,0,1,3,3\nb,1,0,3,3\nc,3,3,0,1\nd,3,3,1,0\n")
+    assert "for distances, say --method felzenszwalb" in command("cluster", file)[2]
+    found = answer("cluster", file, "--method", "felzenszwalb")
+    assert clusters(found) == {frozenset("ab"), frozenset("cd")}
+
+
 def test_standardizing_points(answer, saved):
     random = np.random.default_rng(0)
     side = np.repeat([0, 1], 20)
@@ -107,6 +114,7 @@ def test_rank_says_when_it_does_not_converge(command, saved, tmp_path):
         (["cluster", "--method", "whispers", "--scale", "1"], 1, "--scale does not apply"),
         (["cluster", "--neighbors", "3"], 1, "--neighbors does not apply to a graph"),
         (["segment"], 1, "data.csv: "),
+        (["segment", "--labels", "nowhere/labels.npy"], 1, "no folder nowhere"),
         (["eigenfaces"], 1, "no column of measurements"),
         (["eigenfaces", "--components", "2", "--variance", "0.5"], 2, "choose one"),
     ],

@@ -145,7 +145,21 @@ def test_repeated_edges_add_as_links_and_not_as_distances(read):
 def test_adjacency_lists(edges):
     expected = [(1, 2, 1), (1, 3, 1), (1, 4, 1), (2, 3, 1), (4, 1, 1), (4, 2, 1)]
     assert edges("1 2 3 4\n2 3\n3\n4 1 2\n") == expected
-    assert edges("1: 2 3 4\n2: 3\n3:\n4: 1 2\n", kind="adjacency") == expected
+    assert edges("1: 2 3 4\n2: 3\n3:\n4: 1 2\n") == expected
+    assert edges("1: 2, 3, 4\n2: 3\n4: 1, 2\n") == expected
+    assert edges("A: B C\nB: C\n") == [("A", "B", 1), ("A", "C", 1), ("B", "C", 1)]
+
+
+@pytest.mark.parametrize("arrow", ["->", "→", "-", "--"])
+def test_an_arrow_is_no_node(edges, notes, arrow):
+    assert edges(f"a {arrow} b\nc {arrow} d\n") == [("a", "b", 1), ("c", "d", 1)]
+    assert not notes
+    assert edges(f"1 {arrow} 2 0.5\n2 {arrow} 3 4\n") == [(1, 2, 0.5), (2, 3, 4)]
+
+
+def test_networkx_attributes_are_not_taken_for_points(read):
+    with pytest.raises(InputError, match="write_weighted_edgelist"):
+        read("0 1 {'weight': 4}\n1 2 {'weight': 2}\n")
 
 
 @pytest.mark.parametrize("likely", [None, "edges"])

@@ -20,9 +20,14 @@ class Network:
     lengths: bool = False
     """Whether the file calls its weights distances, so that less means closer."""
 
+    @property
+    def weighted(self) -> bool:
+        """Whether the edges differ in weight."""
+        return bool(self.edges.nnz and self.edges.data.min() < self.edges.data.max())
+
     def adjacency(self, *, undirected: bool = False) -> sparse.csr_array:
         """Repeated edges add up. Undirected, a pair has the larger of its two directions."""
-        uniform = self.edges.nnz and self.edges.data.min() == self.edges.data.max()
+        uniform = self.edges.nnz and not self.weighted
         adjacency = _compressed_by_sorting(self.edges) if uniform else self.edges.tocsr()
         return adjacency.maximum(adjacency.T) if undirected else adjacency
 

@@ -42,16 +42,17 @@ def read_edges(table: Table, hints: Hints, notify: Notify) -> Network:
     if names[0] == "":
         row = int(np.minimum(*ends).argmin())
         raise table.fault(row, "an edge takes a source and a target, and one is missing")
-    if hints.header is None and not table.layout.header:
+    arrows = table.has_arrows()
+    if hints.header is None and not table.layout.header and not arrows:
         doubts.refuse_a_possible_header(table, names, ends)
-    unsaid = hints.header is None and not edge_ends(table.layout.header)
+    unsaid = hints.header is None and not edge_ends(table.layout.header) and not arrows
     if unsaid and doubts.starts_with_counts(table, names, ends):
         notify(f"line {table.layout.first.line} is taken for the counts of nodes and edges")
         table = table.without_first_row()
         names, ends = number_nodes([table.columns[source], table.columns[target]])
     if not hints.exact_names:
         doubts.refuse_slips(table, names, ends)
-    table.note_unused(used, notify)
+    table.note_unused(used + [1] * arrows, notify)
     if not weight:
         return network(names, ends)
     notify(f"the weights are in {table.title(weight[0])}")
@@ -86,9 +87,11 @@ def _edge_columns(table: Table, hints: Hints) -> list[int]:
         return table.choose(hints.columns)
     if len(table.columns) < 2:
         raise table.fault(0, "an edge takes a source and a target, and this row has one value")
+    if table.has_arrows():
+        return [0, 2, 3] if 3 in table.layout.numeric else [0, 2]
     header = table.layout.header
     if not header:
-        if len(table.columns) > 2 and table.cell(0, 2).startswith("{'"):
+        if table.has_attributes():
             raise table.fault(
                 0, "NetworkX's attributes cannot be read; save with write_weighted_edgelist"
             )

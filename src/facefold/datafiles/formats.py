@@ -5,7 +5,7 @@ from pathlib import Path
 from facefold.datafiles import edges, matrices, words
 from facefold.datafiles.data import Data
 from facefold.datafiles.hints import Hints
-from facefold.datafiles.kinds import kind_of_lines, kind_of_table
+from facefold.datafiles.kinds import is_colon_list, kind_of_lines, kind_of_table
 from facefold.datafiles.numbers import looks_numeric
 from facefold.datafiles.points import read_points
 from facefold.datafiles.rows import BLANKS, find_separator, sample_lines
@@ -38,6 +38,8 @@ def read_any_text(text: str, suffix: str, hints: Hints, notify: Notify) -> Data:
     tabular = suffix in (".csv", ".tsv") or bool(hints.columns)
     if hints.kind == "words" and not tabular:
         return words.read_word_lines(text, hints.header)
+    if hints.kind in (None, "adjacency") and is_colon_list(text):
+        return edges.read_adjacency(text.replace(",", " "), BLANKS)
 
     separator = find_separator(text)
     may_be_words = (hints.kind or hints.likely) in (None, "words")

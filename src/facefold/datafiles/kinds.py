@@ -16,8 +16,17 @@ from facefold.datafiles.rows import BLANKS, sample_lines
 from facefold.datafiles.table import Table
 
 _NODE_NAME = re.compile("node|vertex|id$")
+_COLON_LIST = re.compile(r"([^\s:,]+):(?:\s|$)(.*)")
 _WORTH_JUDGING = range(100, 1_000_000)
 """Fewer rows prove nothing against what a command expects, and more take time."""
+
+
+def is_colon_list(text: str) -> bool:
+    """Whether each line is like `A: B, C`, and some node comes on both sides."""
+    lines = [_COLON_LIST.match(line) for line in sample_lines(text)]
+    sources = {line[1] for line in lines if line}
+    targets = {name for line in lines if line for name in line[2].replace(",", " ").split()}
+    return all(lines) and bool(sources & targets)
 
 
 def kind_of_lines(text: str, separator: str) -> Kind | None:
@@ -40,7 +49,7 @@ def kind_of_lines(text: str, separator: str) -> Kind | None:
 
 def kind_of_table(table: Table, hints: Hints) -> Kind:
     header, numeric, width = table.layout.header, table.layout.numeric, len(table.columns)
-    if edge_ends(header):
+    if edge_ends(header) or table.has_arrows() or table.has_attributes():
         return "edges"
     if width == 1 or len(hints.columns) == 1:
         column = (table.choose(hints.columns) or [0])[0]

@@ -13,6 +13,7 @@ from facefold.errors import InputError
 from facefold.records import Notify
 
 _SPREADSHEET_ERROR = re.compile(r"N/A|[A-Z]+(/0)?[!?]")
+_ARROWS = ("->", "-->", "=>", "→", "-", "--")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,15 @@ class Table:
     def title(self, column: int) -> str:
         name = self.name(column)
         return f"column {column + 1} ({name})" if name else f"column {column + 1}"
+
+    def has_arrows(self) -> bool:
+        """Whether the rows are edges written as `A -> B`."""
+        starts_so = len(self.columns) > 2 and self.cell(0, 1) in _ARROWS
+        return starts_so and len(self.columns[1].unique()) == 1
+
+    def has_attributes(self) -> bool:
+        """Whether the rows are edges as NetworkX writes them, with a dictionary after each."""
+        return len(self.columns) > 2 and self.cell(0, 2).startswith("{'")
 
     def row(self, index: int) -> Row:
         """Found by reading the text again, so that a good file never pays for line numbers."""

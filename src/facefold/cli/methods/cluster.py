@@ -60,6 +60,7 @@ def cluster(
     The table has a row for each cluster, largest first; CSV and JSON have one for each item.
     """
     from facefold.clustering import ClusterSettings, cluster_data
+    from facefold.datafiles.data import Network
     from facefold.graph import announce_compiling
 
     form = shared.choose_format(as_csv, as_json)
@@ -73,6 +74,9 @@ def cluster(
     settings = ClusterSettings(
         method, neighbors, radius, metric, standardize, weighting, scale, min_size, seed
     )
+    unsaid = all(option is None for option in (method, weighting, scale, min_size))
+    if unsaid and isinstance(data, Network) and data.weighted and not data.lengths:
+        note("a larger weight counts as a stronger tie; for distances, say --method felzenszwalb")
     with announce_compiling(note):
         found = cluster_data(data, settings)
     note(f"{count(int(found.labels.max()) + 1, 'cluster')} by {found.description}")

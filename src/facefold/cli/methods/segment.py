@@ -47,6 +47,8 @@ def segment(
     form = shared.choose_format(as_csv, as_json)
     if labels and labels.suffix.lower() != ".npy":
         raise typer.BadParameter("the name must end in .npy", param_hint="--labels")
+    if labels and not labels.parent.is_dir():
+        raise InputError(f"cannot write {labels}: there is no folder {labels.parent}")
     pixels = _read_pixels(image)
     area = pixels.shape[0] * pixels.shape[1]
     scale = round(math.sqrt(area) / 2) if scale is None else scale
