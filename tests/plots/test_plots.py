@@ -1,6 +1,8 @@
+import networkx
 import numpy as np
 import pytest
 from matplotlib.collections import LineCollection, PathCollection
+from PIL import Image
 from scipy import sparse
 
 from facefold import plots
@@ -85,3 +87,16 @@ def test_only_a_figure_is_ever_replaced(tmp_path, ending):
 def test_labels_must_fit():
     with pytest.raises(InputError, match="1 labels for 2 items"):
         plots.plot_map([[0, 1], [1, 1]], [0])
+
+
+def test_a_networkx_graph_is_drawn():
+    figure = plots.plot_graph(networkx.path_graph("abc"), [0, 0, 1])
+    assert len(figure.axes[0].collections[0].get_segments()) == 2
+
+
+def test_a_grid_reads_photos_by_their_paths(tmp_path):
+    Image.new("RGB", (300, 300), "red").save(tmp_path / "red.png")
+    figure = plots.plot_grid([("Ann", [tmp_path / "red.png"])])
+    assert figure.axes[0].images[0].get_array()[40, 40].tolist() == [255, 0, 0]
+    with pytest.raises(InputError, match=r"gone\.png"):
+        plots.plot_grid([("Ann", [tmp_path / "gone.png"])])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -9,21 +10,22 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageOps
 
 from facefold.eigenfaces import FaceSpace
-from facefold.errors import InputError
+from facefold.errors import InputError, PhotoError
+from facefold.photos import open_photo
 from facefold.plots.style import short, styled
 
 MOST_ROWS = 200
 _TILE = 96
 _GAP = 4
 
+Tile = NDArray[np.uint8] | Path | str
+
 
 @styled()
-def plot_grid(
-    groups: Sequence[tuple[str, Sequence[NDArray[np.uint8]]]], *, columns: int = 10
-) -> Figure:
+def plot_grid(groups: Sequence[tuple[str, Sequence[Tile]]], *, columns: int = 10) -> Figure:
     """A contact sheet: for each (caption, pictures), a row with the first `columns` of them.
 
-    A caption may have several lines. Pictures are grey or RGB, of any size.
+    A caption may have several lines. Pictures are grey or RGB arrays of any size, or photos' paths.
     """
     if not 0 < len(groups) <= MOST_ROWS:
         raise InputError(f"a grid takes from 1 to {MOST_ROWS} groups, not {len(groups):,}")
@@ -32,9 +34,7 @@ def plot_grid(
     sheet = Image.new("RGB", (columns * pitch, len(groups) * pitch), "white")
     for row, (_, pictures) in enumerate(groups):
         for column, picture in enumerate(pictures[:columns]):
-            tile = ImageOps.pad(
-                Image.fromarray(picture).convert("RGB"), (_TILE, _TILE), color="white"
-            )
+            tile = ImageOps.pad(_image(picture), (_TILE, _TILE), color="white")
             sheet.paste(tile, (column * pitch, row * pitch))
     captions = ["\n".join(map(short, caption.splitlines()[:3])) for caption, _ in groups]
     margin = 0.35 + 0.085 * max(len(line) for caption in captions for line in caption.split("\n"))
@@ -46,6 +46,16 @@ def plot_grid(
     axes.set_yticks(np.arange(len(groups)) * pitch + _TILE / 2, captions)
     axes.tick_params(length=0, pad=6)
     return figure
+
+
+def _image(picture: Tile) -> Image.Image:
+    if isinstance(picture, Path | str):
+        try:
+            photo = open_photo(Path(picture))
+            picture = photo.pixels(min(1, _TILE / max(photo.width, photo.height)))
+        except PhotoError as error:
+            raise InputError(f"{picture}: {error}") from error
+    return Image.fromarray(picture).convert("RGB")
 
 
 @styled()

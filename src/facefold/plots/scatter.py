@@ -41,12 +41,14 @@ def plot_graph(
     most: int = 450,
     seed: int = 0,
 ) -> Figure:
-    """A spring layout of a sparse or dense graph, with a colour and a marker for each label.
+    """A spring layout of a sparse, dense or NetworkX graph, with a colour and marker per label.
 
     Negative labels are grey. `names` are written on their labels' groups, and `node_names` by the
     nodes of a small graph. A graph of more than `most` nodes is sampled, with linked nodes from
     each of its largest groups.
     """
+    if isinstance(adjacency, networkx.Graph):
+        adjacency = networkx.to_scipy_sparse_array(adjacency, weight=None)
     links = sparse.csr_array(adjacency).astype(bool)
     labels = _checked_labels(labels, links.shape[0])
     links.data[:] = True  # A stored zero is an edge too.
