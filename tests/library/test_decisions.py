@@ -59,6 +59,9 @@ def test_one_name_merges_and_two_names_refuse_to(library):
     a, b, c, _ = library.people()
     library.name(a.id, "Zoë")
     assert library.name(b.id, " Zoe\u0308 ").faces == a.faces + b.faces
+    assert [person.name for person in library.people(search="ZOE")] == ["Zoë"]
+    with pytest.raises(NotFoundError):
+        library.person("Zoe")
     library.name(c.id, "Other")
     with pytest.raises(DecisionError, match="different names"):
         library.merge("ZOË", "other")

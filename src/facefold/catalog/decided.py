@@ -23,7 +23,6 @@ class FaceState(NamedTuple):
     centrality: float
     confirmed: bool
     """With no person, this means ignored."""
-    claim: int | None
 
 
 class Anchor(NamedTuple):
@@ -67,8 +66,7 @@ def is_anchored(db: Database, person: int) -> bool:
     return bool(db.value(sql, {"person": person}))
 
 
-_STATES = f"""SELECT id, faces.person, centrality, {CONFIRMED}, claim
-    FROM faces LEFT JOIN pins ON face = id"""
+_STATES = f"SELECT id, person, centrality, {CONFIRMED} FROM faces"
 
 
 def states(db: Database, faces: Iterable[int]) -> list[FaceState]:

@@ -53,6 +53,17 @@ class Entry:
         )
         tally.place(self.db, placements)
 
+    def hand_over_pins(self, old: int, new: int) -> None:
+        theirs = "face IN (SELECT id FROM faces WHERE person = :old AND pinned = 1)"
+        values = {"entry": self.id, "old": old, "new": new}
+        self.db.run(
+            f"""INSERT OR IGNORE INTO journal_rows
+            SELECT :entry, 'pins', face, 0, json_array(face, person, claim)
+            FROM pins WHERE {theirs}""",
+            values,
+        )
+        self.db.run(f"UPDATE pins SET person = :new WHERE {theirs}", values)
+
     def claim(self, person: int) -> None:
         """Pin all the faces that the person has now."""
         self.db.run("INSERT OR IGNORE INTO claims VALUES (?, ?)", [person, self.id])
@@ -64,7 +75,7 @@ class Entry:
         before = self.db.row(f"SELECT * FROM {table} WHERE {_matching(table)}", key)
         if before != row:
             self._remember(table, key, before)
-            _write(self.db, table, key, row)
+            _write(self.db, table, [key], [row] if row else [])
 
     def _remember(self, kind: str, key: Sequence[object], row: Sequence[object] | None) -> None:
         self.db.run(
@@ -106,13 +117,10 @@ def undo(db: Database, entry: int) -> None:
     """Reverse the latest entry."""
     rows = db.rows("SELECT kind, a, b, before FROM journal_rows WHERE entry = ?", [entry])
     changes = [(kind, (a, b), json.loads(before or "null")) for kind, a, b, before in rows]
-    # Delete first: a name that moved from one person to another is unique at every moment.
-    for kind, key, _ in changes:
-        if kind in _KEYS:
-            _write(db, kind, key[: len(_KEYS[kind])], None)
-    for kind, key, before in changes:
-        if kind in _KEYS and before:
-            _write(db, kind, key[: len(_KEYS[kind])], before)
+    for table, columns in _KEYS.items():
+        mine = [(key[: len(columns)], before) for kind, key, before in changes if kind == table]
+        # All go first: a name that moved from one person to another is unique at every moment.
+        _write(db, table, [key for key, _ in mine], [before for _, before in mine if before])
     tally.place(
         db, [Placement(key[0], *before) for kind, key, before in changes if kind == "faces"]
     )
@@ -130,7 +138,9 @@ def _matching(table: Table) -> str:
     return " AND ".join(f"{column} = ?" for column in _KEYS[table])
 
 
-def _write(db: Database, table: Table, key: Sequence[object], row: Sequence[object] | None) -> None:
-    db.run(f"DELETE FROM {table} WHERE {_matching(table)}", key)
-    if row:
-        db.run(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+def _write(
+    db: Database, table: Table, keys: Sequence[Sequence[object]], rows: Sequence[Sequence[object]]
+) -> None:
+    db.run_many(f"DELETE FROM {table} WHERE {_matching(table)}", keys)
+    if rows:
+        db.run_many(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)

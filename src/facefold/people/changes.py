@@ -93,9 +93,7 @@ def join(entry: Entry, one: int, other: int) -> int:
     members = decided.members(db, leaver)
     if not all(face.confirmed for face in members):
         journal.settle(db, keeper)
-    for face in members:
-        if face.confirmed:
-            entry.put("pins", face.id, keeper, face.claim)
+    entry.hand_over_pins(leaver, keeper)
     entry.place([_moved(face, keeper) for face in members])
 
     entry.delete("identities", leaver)

@@ -30,7 +30,12 @@ def clean(typed: str) -> str:
 
 
 def fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name.casefold())
+    """For searching: without case or accents."""
+    return "".join(letter for letter in _caseless(name) if not unicodedata.combining(letter))
+
+
+def _caseless(name: str) -> str:
+    return unicodedata.normalize("NFD", name.casefold())
 
 
 def called_exactly(db: Database, name: str) -> int | None:
@@ -41,7 +46,8 @@ def called(db: Database, name: str) -> int | None:
     """The person with this name, in any letter case as long as that is unambiguous."""
     if exact := called_exactly(db, name):
         return exact
-    namesakes = decided.namesakes(db, fold(name))
+    alike = decided.namesakes(db, fold(name))
+    namesakes = [one for one in alike if _caseless(one.name or "") == _caseless(name)]
     if len(namesakes) > 1:
         choices = " or ".join(f"{one.name} (id {one.person})" for one in namesakes)
         raise InputError(f"{name} could be {choices}")

@@ -29,7 +29,7 @@ def preview_decoder(data: bytes) -> Decoder:
     try:
         import rawpy
     except ImportError as error:
-        raise PhotoError("camera RAW needs the raw extra: pip install 'facefold[raw]'") from error
+        raise PhotoError("camera RAW needs the raw extra: pip install rawpy") from error
 
     with decoding("RAW"), rawpy.imread(BytesIO(data)) as raw:
         sizes = raw.sizes

@@ -108,7 +108,7 @@ CREATE TABLE identities (
         person INTEGER PRIMARY KEY, name TEXT UNIQUE, folded TEXT,
         hidden INTEGER NOT NULL, cover INTEGER);
 INSERT INTO "identities" VALUES(1,NULL,NULL,1,NULL);
-INSERT INTO "identities" VALUES(2,'Naïve / first','naïve / first',0,3);
+INSERT INTO "identities" VALUES(2,'Naïve / first','naive / first',0,3);
 INSERT INTO "identities" VALUES(3,'Last','last',0,NULL);
 INSERT INTO "identities" VALUES(4,NULL,NULL,0,NULL);
 INSERT INTO "identities" VALUES(7,'Split','split',0,NULL);
@@ -116,16 +116,16 @@ INSERT INTO "identities" VALUES(8,'Drawn','drawn',0,NULL);
 CREATE TABLE journal (
         id INTEGER PRIMARY KEY AUTOINCREMENT, what TEXT NOT NULL, at TEXT NOT NULL,
         groupings INTEGER NOT NULL);
-INSERT INTO "journal" VALUES(1,'name person 2 Naïve / first','2027-01-02T14:55:32+00:00',1);
-INSERT INTO "journal" VALUES(2,'reject face 1','2027-01-02T14:55:32+00:00',1);
-INSERT INTO "journal" VALUES(3,'choose the cover of Naïve / first','2027-01-02T14:55:32+00:00',1);
-INSERT INTO "journal" VALUES(4,'merge person 4 and person 5','2027-01-02T14:55:32+00:00',1);
-INSERT INTO "journal" VALUES(5,'split off face 5','2027-01-02T14:55:32+00:00',1);
-INSERT INTO "journal" VALUES(6,'ignore face 6','2027-01-02T14:55:32+00:00',1);
-INSERT INTO "journal" VALUES(7,'assign face 25 to Drawn','2027-01-02T14:55:32+00:00',1);
-INSERT INTO "journal" VALUES(8,'keep Naïve / first and person 6 apart','2027-01-02T14:55:32+00:00',2);
-INSERT INTO "journal" VALUES(9,'ignore person 1','2027-01-02T14:55:32+00:00',2);
-INSERT INTO "journal" VALUES(10,'name person 3 Last','2027-01-02T14:55:32+00:00',2);
+INSERT INTO "journal" VALUES(1,'name person 2 Naïve / first','2027-01-02T15:10:49+00:00',1);
+INSERT INTO "journal" VALUES(2,'reject face 1','2027-01-02T15:10:49+00:00',1);
+INSERT INTO "journal" VALUES(3,'choose the cover of Naïve / first','2027-01-02T15:10:49+00:00',1);
+INSERT INTO "journal" VALUES(4,'merge person 4 and person 5','2027-01-02T15:10:49+00:00',1);
+INSERT INTO "journal" VALUES(5,'split off face 5','2027-01-02T15:10:49+00:00',1);
+INSERT INTO "journal" VALUES(6,'ignore face 6','2027-01-02T15:10:49+00:00',1);
+INSERT INTO "journal" VALUES(7,'assign face 25 to Drawn','2027-01-02T15:10:49+00:00',1);
+INSERT INTO "journal" VALUES(8,'keep Naïve / first and person 6 apart','2027-01-02T15:10:49+00:00',2);
+INSERT INTO "journal" VALUES(9,'ignore person 1','2027-01-02T15:10:49+00:00',2);
+INSERT INTO "journal" VALUES(10,'name person 3 Last','2027-01-02T15:10:49+00:00',2);
 CREATE TABLE journal_rows (
         entry INTEGER NOT NULL REFERENCES journal ON DELETE CASCADE, kind TEXT NOT NULL,
         a INTEGER NOT NULL, b INTEGER NOT NULL, before TEXT,
@@ -135,17 +135,17 @@ INSERT INTO "journal_rows" VALUES(2,'faces',1,0,'[2,0.999735593795776,0]');
 INSERT INTO "journal_rows" VALUES(2,'pins',1,0,'[1, 2, 1]');
 INSERT INTO "journal_rows" VALUES(2,'rejections',1,2,NULL);
 INSERT INTO "journal_rows" VALUES(3,'faces',3,0,'[2,0.999293982982635,0]');
-INSERT INTO "journal_rows" VALUES(3,'identities',2,0,'[2, "Na\u00efve / first", "na\u00efve / first", 0, null]');
+INSERT INTO "journal_rows" VALUES(3,'identities',2,0,'[2, "Na\u00efve / first", "naive / first", 0, null]');
 INSERT INTO "journal_rows" VALUES(3,'pins',3,0,'[3, 2, 1]');
 INSERT INTO "journal_rows" VALUES(4,'faces',9,0,'[5,0.999792754650116,0]');
 INSERT INTO "journal_rows" VALUES(4,'faces',10,0,'[5,0.999777674674988,0]');
 INSERT INTO "journal_rows" VALUES(4,'faces',11,0,'[5,0.999919176101685,0]');
 INSERT INTO "journal_rows" VALUES(4,'faces',12,0,'[5,1.0,0]');
 INSERT INTO "journal_rows" VALUES(4,'identities',4,0,NULL);
-INSERT INTO "journal_rows" VALUES(4,'pins',9,0,'[9, 5, 4]');
-INSERT INTO "journal_rows" VALUES(4,'pins',10,0,'[10, 5, 4]');
-INSERT INTO "journal_rows" VALUES(4,'pins',11,0,'[11, 5, 4]');
-INSERT INTO "journal_rows" VALUES(4,'pins',12,0,'[12, 5, 4]');
+INSERT INTO "journal_rows" VALUES(4,'pins',9,0,'[9,5,4]');
+INSERT INTO "journal_rows" VALUES(4,'pins',10,0,'[10,5,4]');
+INSERT INTO "journal_rows" VALUES(4,'pins',11,0,'[11,5,4]');
+INSERT INTO "journal_rows" VALUES(4,'pins',12,0,'[12,5,4]');
 INSERT INTO "journal_rows" VALUES(5,'apart',4,7,NULL);
 INSERT INTO "journal_rows" VALUES(5,'apart',7,4,NULL);
 INSERT INTO "journal_rows" VALUES(5,'faces',5,0,'[4,0.998655736446381,0]');
@@ -223,7 +223,7 @@ INSERT INTO "rejections" VALUES(1,2);
 CREATE TABLE settings (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
 INSERT INTO "settings" VALUES('grouping','{"settings": {"method": "whispers", "cutoff": null, "weighting": "auto", "seed": 0}, "calibration": {"cutoff": 0.5130719304084778, "strangers": 0.9923126697540283}, "faces": 23, "cluster_counts": [23, 6, 6]}');
 INSERT INTO "settings" VALUES('groupings','2');
-INSERT INTO "settings" VALUES('id','"128125961e5f45330c88b63b785ef7e1"');
+INSERT INTO "settings" VALUES('id','"863c85ae0076180fce0c1bf2acc016ce"');
 INSERT INTO "settings" VALUES('pack','{"name": "own descriptors", "fingerprint": "own, 16 numbers", "match_distance": 0.6}');
 INSERT INTO "settings" VALUES('regroup','false');
 INSERT INTO "settings" VALUES('rerank','false');
