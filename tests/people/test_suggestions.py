@@ -82,8 +82,10 @@ def test_rows_limit_the_questions_to_their_parties(cast, monkeypatch, few):
     people = cast.strangers(30)
     faces = grouped([cast.photos(person, size) for person in people for size in (6, 4)])
     assert len(questions(faces)) >= 30
-    assert questions(faces, rows=np.r_[12:16]) == [(3, 4)]
-    assert questions(faces, rows=np.r_[17:20]) == [(3, 4)]
+    for person, rows in (3, np.r_[12:16]), (4, np.r_[17:20]):
+        asked = questions(faces, rows=rows)
+        assert asked[0] == (3, 4)
+        assert all(person in pair for pair in asked)
     assert questions(faces, rows=np.array([12])) == []
     assert questions(faces, rows=np.array([], int)) == []
 
@@ -97,6 +99,12 @@ def test_a_new_face_is_offered_to_a_large_group_unless_they_share_a_photo(cast):
         photo = faces.photo.copy()
         photo[new] = photo[row]
         assert (1, -1) not in questions(replace(faces, photo=photo), rows=new)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_library_with_no_face_or_no_cover_raises_no_question(split):
+    assert questions(split.take(np.arange(0))) == []
+    assert questions(replace(split, centrality=split.centrality / 2), rows=np.array([14])) == []
 
 
 def test_the_order_of_the_rows_does_not_matter(cast):

@@ -22,9 +22,9 @@ ODDS = 20.0
 """Times a group's share of all faces: the odds that a face at the match distance belongs to it."""
 GROUP_DOUBT = 3.0
 """Taken off the log odds of a large party, since grouping saw it clearly and left it apart."""
-LEAST_ODDS = 0.005
+LEAST_ODDS = 0.002
 """Before that doubt. Below them nothing is asked."""
-FARTHEST = 1.15
+FARTHEST = 1.2
 """Of the match distance. Or every bystander would be offered to all of a small family."""
 SAMPLE = 500
 """About this many faces stand for a larger group."""
@@ -75,10 +75,10 @@ def suggest(faces: FaceSet, match_distance: float, *, rows: Ints | None = None) 
     sizes = np.bincount(faces.person + 1, minlength=1)
     sizes[0] = 0
     asked = np.ones(len(faces), bool) if rows is None else _new_parties(faces, rows, sizes)
-    if not sizes.any() or not asked.any():
-        return Suggestions(*np.empty((2, 0), np.int64), *np.empty((2, 0), np.float32))
     few = rows is not None and asked.sum() <= FEW_ROWS
     near = _neighborhood(faces, asked, sizes) if few else np.arange(len(faces))
+    if (faces.person[near] == NOBODY).all():
+        return Suggestions(*np.empty((2, 0), np.int64), *np.empty((2, 0), np.float32))
 
     parties = _parties(faces, near, sizes)
     lobes = _sampled_lobes(faces, near, parties, match_distance)
