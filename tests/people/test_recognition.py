@@ -3,7 +3,7 @@ import pytest
 
 from facefold.errors import InputError
 from facefold.people.lobes import Lobes, find_lobes, owner_distances
-from facefold.people.recognition import choose_subject, recognize
+from facefold.people.recognition import choose_subject, outbid, recognize
 from facefold.records import Box
 from tests.people.made_up import MATCH_DISTANCE, Cast
 
@@ -136,3 +136,14 @@ def test_thousands_of_example_photos_are_all_used(cast):
 def test_photos_without_faces_are_refused(cast):
     with pytest.raises(InputError, match="no face"):
         subject(cast, [[], []])
+
+
+def test_an_unnamed_sibling_keeps_their_own_faces_from_a_named_one():
+    random = np.random.default_rng(0)
+    first, own = random.normal(size=(2, 64))
+    faces = np.repeat([first, first + 0.8 * own], 6, axis=0) + 0.2 * random.normal(size=(12, 64))
+    faces = (faces / np.linalg.norm(faces, axis=1, keepdims=True)).astype(np.float32)
+    queries, owners = faces[[5, 11]], np.ones(5, np.int64)
+    named = recognize(queries, faces[:5], owners, 0.7)
+    assert named.person.tolist() == [1, 1]
+    assert outbid(queries, named, faces[6:11], owners + 1, 0.7).person.tolist() == [1, -1]

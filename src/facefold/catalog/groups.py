@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from facefold.catalog.database import AMONG, Database, listed
 from facefold.catalog.decided import CONFIRMED
 
+_NAMED = "person IN (SELECT person FROM identities WHERE name IS NOT NULL AND NOT hidden)"
 _UNIT = 2**30
 _COLUMNS = {
     "id": ("id", "i8"),
@@ -37,8 +38,12 @@ def described(db: Database, fingerprint: str) -> Described:
 
 def exemplars(db: Database, fingerprint: str) -> Described:
     """The confirmed faces of named people."""
-    named = "person IN (SELECT person FROM identities WHERE name IS NOT NULL AND NOT hidden)"
-    return _load(db, fingerprint, f"{named} AND {CONFIRMED}")
+    return _load(db, fingerprint, f"{_NAMED} AND {CONFIRMED}")
+
+
+def unnamed(db: Database, fingerprint: str) -> Described:
+    """The faces of everyone else who has a group."""
+    return _load(db, fingerprint, f"person IS NOT NULL AND NOT {_NAMED}")
 
 
 def _load(db: Database, fingerprint: str, condition: str) -> Described:

@@ -12,7 +12,7 @@ from facefold.catalog.journal import Entry
 from facefold.errors import DecisionError
 from facefold.people import changes, names
 from facefold.people.grouping import NOBODY
-from facefold.people.recognition import choose_subject, recognize
+from facefold.people.recognition import choose_subject, outbid, recognize
 from facefold.people.regroup import calibration
 from facefold.records import FoundFace, Match, PackInUse, Skipped
 
@@ -80,13 +80,18 @@ def identify(
     facts, exemplars = groups.exemplars(db, pack.fingerprint)
     if not faces or not len(exemplars):
         return [Match(path, face.box, None, None, None) for _, path, face in faces]
+    queries = np.array([face.descriptor for _, _, face in faces], np.float32)
     result = recognize(
-        np.array([face.descriptor for _, _, face in faces], np.float32),
+        queries,
         exemplars,
         facts["person"],
         pack.match_distance,
         calibration(db),
         photo=np.array([photo for photo, _, _ in faces]),
+    )
+    others = groups.unnamed(db, pack.fingerprint)
+    result = outbid(
+        queries, result, others.descriptors, others.facts["person"], pack.match_distance
     )
     return [
         Match(path, face.box, None, None, distance)

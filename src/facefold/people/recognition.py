@@ -79,6 +79,21 @@ def recognize(
     return named
 
 
+def outbid(
+    queries: Floats, named: Named, others: Floats, owners: Ints, match_distance: float
+) -> Named:
+    """Take a name back from each face that is nearer to someone unnamed, such as a sibling.
+
+    `others` are the faces of those people. The rival is whoever has the nearest one.
+    """
+    person = named.person.copy()
+    for row in np.flatnonzero(person != NOBODY) if len(others) else ():
+        rival = others[owners == owners[(others @ queries[row]).argmax()]]
+        if distances_to_person(queries[row, None], rival, match_distance)[0] < named.distance[row]:
+            person[row] = NOBODY
+    return named._replace(person=person)
+
+
 def naming_cutoff(people: int, match_distance: float, calibration: Calibration | None) -> float:
     """The distance under which a face gets the name of one of so many known people.
 
