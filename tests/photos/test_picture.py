@@ -58,7 +58,7 @@ def test_a_raw_file_without_a_usable_preview_is_developed(orientation):
 
 def test_raw_without_its_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "rawpy", None)
-    with pytest.raises(PhotoError, match=r"facefold\[raw\]"):
+    with pytest.raises(PhotoError, match="raw extra: pip install rawpy"):
         open_photo(dng(scene()))
 
 

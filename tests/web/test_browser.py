@@ -130,7 +130,8 @@ def test_a_whole_review_outlasts_a_restart(page, library, tmp_path):
             expect(page.locator(f"#name-{person.id}")).to_have_value(name)
         assert max(person.faces for person in library.people()) == three.faces + four.faces
         assert library.face(rejected).name is None
-        assert {face.id for face in library.faces(library.face(split[0]).person)} == set(split)
+        split_off = library.faces(library.face(split[0]).person)
+        assert {face.id for face in split_off if face.confirmed} == set(split)
         [drawn] = library.faces("Subject 9")
         assert drawn.box == pytest.approx((5, 10, 30, 20), abs=1)
         page.keyboard.press("z")
