@@ -11,7 +11,7 @@ from facefold.graph import whispers
 from facefold.plots import plot_graph, save_figure
 
 # Six circles of 25 friends, with a few acquaintances between them.
-friends = networkx.planted_partition_graph(6, 25, p_in=0.4, p_out=0.006, seed=1)
+friends = networkx.planted_partition_graph(6, 25, p_in=0.6, p_out=0.006, seed=1)
 result = whispers(friends, seed=0)
 print("labels after each sweep:", result.cluster_counts.tolist())
 print("converged:", result.converged)

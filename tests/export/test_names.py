@@ -1,5 +1,3 @@
-from pathlib import PureWindowsPath
-
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -24,7 +22,7 @@ def test_any_text_becomes_one_portable_name(text):
         assert not set(name) & set('<>:"/\\|?*\0\n')
         assert not name.startswith((".", " "))
         assert not name.endswith((".", " "))
-        assert not PureWindowsPath(name).is_reserved()
+        assert not reserved(name)
 
 
 @pytest.mark.parametrize("name", ["Anna", "José Núñez", "山田 太郎", "O'Brien (work)", "👨‍👩‍👧"])
