@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 
 from facefold.export.names import file_name, fold, folder_name
 
+reserved = getattr(ntpath, "isreserved", lambda name: PureWindowsPath(name).is_reserved())
+
 AWKWARD = st.lists(
     st.sampled_from(
         ["CON", "nul", "com1", "LPT²", ".", " ", "/", "\\", "\u200d", "😀" * 60, "\udce9"]
