@@ -1,3 +1,6 @@
+import ntpath
+from pathlib import PureWindowsPath
+
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
