@@ -19,7 +19,7 @@ BUSY_SECONDS = 60
 _PRAGMAS = (
     "foreign_keys = ON",
     "synchronous = FULL",
-    "cache_size = -32000",
+    "cache_size = 512",  # In pages: a size in bytes is fixed before a new file's page size is.
     "secure_delete = ON",  # Otherwise a replaced descriptor would linger in a free page.
 )
 
