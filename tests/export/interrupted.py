@@ -123,23 +123,24 @@ def main(fault, job, root):
 
 
 def on_a_small_disk(root):
-    """The disk grows a little after each failure, so it fills at every stage of the job."""
+    """A little room is made after each failure, so the disk fills at every stage of the job."""
     shelf = Shelf(root)
     for number in range(6):
         shelf.add(f"{number}.jpg", number % 2, content=bytes([number]) * 30_000)
     shelf.export()
     expected = shelf.tree()
-    shelf.out = root / "small"
+    (disk := root / "small").mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=512k", "tmpfs", disk], check=True)
+    shelf.out = disk / "out"
     shelf.out.mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8k", "tmpfs", shelf.out], check=True)
+    (disk / "ballast").write_bytes(bytes(504 * 1024))
     for failures in range(60):
         try:
             shelf.export()
         except FacefoldError as error:
             assert "space" in str(error), error
             assert shelf.tree().items() <= expected.items()
-            size = f"remount,size={16 + 8 * failures}k"
-            subprocess.run(["mount", "-o", size, shelf.out], check=True)
+            os.truncate(disk / "ballast", (496 - 8 * failures) * 1024)
         else:
             assert shelf.tree() == expected
             return failures
