@@ -1,7 +1,5 @@
 """From one photo to its faces: box, descriptor, quality and thumbnail."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from facefold.photos import Picture, jpeg_bytes
@@ -9,39 +7,36 @@ from facefold.records import Box, FoundFace
 from facefold.scan.looks import QUARTER
 from facefold.scan.search import ENOUGH_FACE, locate
 from facefold.scan.views import Canvas, centred
-from facefold.vision.parts import Floats, Image, Networks
-from facefold.vision.quality import Signals, face_quality, measure
+from facefold.vision.parts import Floats, Networks
+from facefold.vision.quality import face_quality, measure
 
 THUMBNAIL_SIZE = 128
 
 _THUMBNAIL_FILL = 0.75
 
 
-class Sighting(NamedTuple):
-    """All that is worked out for one face, of which a `FoundFace` keeps a part."""
-
-    box: Floats
-    landmarks: Floats
-    score: float
-    crop: Image
-    signals: Signals
-    descriptor: Floats
-    """As the embedder gave it."""
-    thumbnail: bytes
-
-
 def find_faces(picture: Picture, networks: Networks) -> list[FoundFace]:
     """Every face in a photo, best first, whichever way up it lies."""
-    return [
-        FoundFace(
-            box=_inside(face.box, picture),
-            score=face.score,
-            quality=face_quality(face.signals),
-            descriptor=face.descriptor / np.linalg.norm(face.descriptor),
-            thumbnail=face.thumbnail,
+    detector, embedder = networks.detector, networks.embedder
+    faces, canvas = locate(picture, detector)
+    transforms = (embedder.transform(face.box, face.landmarks) for face in faces)
+    crops = [canvas.view(transform, embedder.size, embedder.size) for transform in transforms]
+    found = []
+    for face, crop, descriptor in zip(faces, crops, embedder.embed(crops), strict=True):
+        certainty = (face.score - detector.doubtful) / (1 - detector.doubtful)
+        # A second pass doubles a face's cost, and measurably helps only with profiles.
+        if face.in_profile and not embedder.mirrors:
+            descriptor = (descriptor + embedder.embed([crop[:, ::-1]])[0]) / 2
+        found.append(
+            FoundFace(
+                box=_inside(face.box, picture),
+                score=face.score,
+                quality=face_quality(measure(crop, face.box, face.landmarks, certainty)),
+                descriptor=descriptor / np.linalg.norm(descriptor),
+                thumbnail=_thumbnail(canvas, face.box, face.turn),
+            )
         )
-        for face in sight_faces(picture, networks)
-    ]
+    return found
 
 
 def face_at(picture: Picture, box: Box) -> FoundFace:
@@ -49,24 +44,6 @@ def face_at(picture: Picture, box: Box) -> FoundFace:
     area = np.array(box, np.float32)
     canvas = Canvas(picture, ENOUGH_FACE / max(box.width, box.height, 1))
     return FoundFace(box, 0.0, 0.0, None, _thumbnail(canvas, area, 0))
-
-
-def sight_faces(picture: Picture, networks: Networks) -> list[Sighting]:
-    """`find_faces`, with the steps on the way."""
-    detector, embedder = networks.detector, networks.embedder
-    faces, canvas = locate(picture, detector)
-    transforms = (embedder.transform(face.box, face.landmarks) for face in faces)
-    crops = [canvas.view(transform, embedder.size, embedder.size) for transform in transforms]
-    sightings = []
-    for face, crop, descriptor in zip(faces, crops, embedder.embed(crops), strict=True):
-        certainty = (face.score - detector.doubtful) / (1 - detector.doubtful)
-        signals = measure(crop, face.box, face.landmarks, certainty)
-        # A second pass doubles a face's cost, and measurably helps only with profiles.
-        if face.in_profile and not embedder.mirrors:
-            descriptor = (descriptor + embedder.embed([crop[:, ::-1]])[0]) / 2
-        thumbnail = _thumbnail(canvas, face.box, face.turn)
-        sightings.append(Sighting(*face, crop, signals, descriptor, thumbnail))
-    return sightings
 
 
 def _thumbnail_zoom(box: Floats) -> float:
