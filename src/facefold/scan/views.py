@@ -7,14 +7,13 @@ import numpy as np
 
 from facefold.photos import Picture
 from facefold.vision.align import warp
-from facefold.vision.parts import Detections, Floats, Image
+from facefold.vision.parts import MIRRORED_ORDER, Detections, Floats, Image
 
 MAX_DECODED_PIXELS = 64_000_000
 """Larger photos are read at half scale or less, which bounds a worker's memory."""
 
 # Bilinear sampling reads two pixels each way, so a stronger shrink would skip some and alias.
 _PLAIN_SHRINK = 0.5
-_IN_A_MIRROR = [1, 0, 2, 4, 3]
 
 
 class Canvas:
@@ -104,5 +103,5 @@ def moved(found: Detections, transform: Floats) -> Detections:
         sizes = sizes[:, ::-1]
     landmarks = apply(transform, found.landmarks)
     if a * d < b * c:
-        landmarks = landmarks[:, _IN_A_MIRROR]
+        landmarks = landmarks[:, MIRRORED_ORDER]
     return Detections(np.hstack([centres - sizes / 2, sizes]), landmarks, found.scores)

@@ -13,7 +13,7 @@ from facefold.errors import ModelError
 from facefold.records import Device
 from facefold.vision.boxes import NO_FACES, select, suppress
 from facefold.vision.network_file import prepared
-from facefold.vision.parts import Detections, Floats, Image
+from facefold.vision.parts import MIRRORED_ORDER, Detections, Floats, Image
 from facefold.vision.runtime import open_session, run
 
 if TYPE_CHECKING:
@@ -30,7 +30,6 @@ _PROPOSED, _REFINED = 0.6, 0.6
 _SAME_PROPOSAL, _SAME_FACE = 0.6, 0.7
 _BATCH = 128
 _TEMPERATURE = 2.5
-_MIRRORED_ORDER = [1, 0, 2, 4, 3]
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -96,7 +95,7 @@ class Mtcnn:
             self._onet, patches[:, :, ::-1] if mirrored else patches
         )
         across, down = points[:, :5] - 0.5, points[:, 5:] - 0.5
-        from_centre = (-across + 1j * down)[:, _MIRRORED_ORDER] if mirrored else across + 1j * down
+        from_centre = (-across + 1j * down)[:, MIRRORED_ORDER] if mirrored else across + 1j * down
         from_centre *= leans[:, None] * squares[:, 2:3]
         landmarks = np.stack([from_centre.real, from_centre.imag], axis=2)
         against, for_it = np.power(classes, 1 / _TEMPERATURE).T

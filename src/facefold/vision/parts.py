@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 Image = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 
+MIRRORED_ORDER = [1, 0, 2, 4, 3]
+"""The five landmarks with left and right swapped, as a mirror shows them."""
+
 
 class Detections(NamedTuple):
     """Faces in pixels of the image that the detector was given."""
