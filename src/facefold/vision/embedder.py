@@ -10,7 +10,7 @@ from facefold.errors import ModelError
 from facefold.records import Device
 from facefold.vision.align import Alignment
 from facefold.vision.parts import Floats, Image
-from facefold.vision.runtime import open_session, resolve_device, run
+from facefold.vision.runtime import is_fixed, open_session, resolve_device, run
 
 # A CPU is fastest while one crop's activations stay in its cache; a GPU wants many at once.
 _BATCH = {"cpu": 1, "cuda": 64}
@@ -45,7 +45,7 @@ class OnnxEmbedder:
         self._session = open_session(model, device=device, threads=threads)
         shape = self._session.get_inputs()[0].shape
         _check_shape(shape, size)
-        self._fixed_batch = shape[0] if _is_fixed(shape[0]) else 0
+        self._fixed_batch = shape[0] if is_fixed(shape[0]) else 0
         self._batch = self._fixed_batch or _BATCH[resolve_device(device)]
 
     def transform(self, box: Floats, landmarks: Floats) -> Floats:
@@ -72,14 +72,10 @@ class OnnxEmbedder:
         return descriptors[: len(crops)].astype(np.float32)
 
 
-def _is_fixed(length: int | str | None) -> bool:
-    return isinstance(length, int) and length > 0
-
-
 def _check_shape(shape: Sequence[int | str | None], size: int) -> None:
     wanted = (3, size, size)
     if len(shape) != 4 or any(
-        _is_fixed(length) and length != expected
+        is_fixed(length) and length != expected
         for length, expected in zip(shape[1:], wanted, strict=True)
     ):
         raise ModelError(f"the embedder takes input of shape {shape}, not (n, 3, {size}, {size})")

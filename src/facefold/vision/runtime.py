@@ -67,6 +67,11 @@ def open_session(model: Path | bytes, *, device: Device, threads: int) -> Infere
     return session
 
 
+def is_fixed(length: int | str | None) -> bool:
+    """Whether a network takes only this length along an axis of its input."""
+    return isinstance(length, int) and length > 0
+
+
 def run(session: InferenceSession, tensor: NDArray[Any]) -> list[NDArray[Any]]:
     """Every output of a network that has one input."""
     try:

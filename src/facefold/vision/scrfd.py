@@ -10,7 +10,7 @@ from facefold.records import Device
 from facefold.vision.boxes import join, select, suppress
 from facefold.vision.network_file import prepared
 from facefold.vision.parts import Detections, Floats, Image
-from facefold.vision.runtime import open_session, run
+from facefold.vision.runtime import is_fixed, open_session, run
 
 _STRIDES = (8, 16, 32)
 _ANCHORS_PER_CELL = 2
@@ -29,8 +29,7 @@ class Scrfd:
         if len(self._session.get_outputs()) != 3 * len(_STRIDES):
             raise ModelError(f"{model} is not an SCRFD detector with landmarks")
         sides = self._session.get_inputs()[0].shape[2:]
-        fixed = all(isinstance(side, int) and side > 0 for side in sides)
-        self._frame: list[int] | None = sides if fixed else None
+        self._frame: list[int] | None = sides if all(map(is_fixed, sides)) else None
 
     def detect(self, image: Image) -> Detections:
         height, width = image.shape[:2]
