@@ -5,12 +5,7 @@ from facefold.errors import InputError
 from facefold.people.lobes import Lobes, find_lobes, owner_distances
 from facefold.people.recognition import choose_subject, outbid, recognize
 from facefold.records import Box
-from tests.people.made_up import MATCH_DISTANCE, Cast
-
-
-@pytest.fixture
-def cast():
-    return Cast()
+from tests.people.made_up import MATCH_DISTANCE
 
 
 def names(queries, people, **options):

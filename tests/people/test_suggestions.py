@@ -6,12 +6,7 @@ import pytest
 from facefold.people import suggestions
 from facefold.people.grouping import FaceSet
 from facefold.people.suggestions import suggest
-from tests.people.made_up import MATCH_DISTANCE, Cast
-
-
-@pytest.fixture
-def cast():
-    return Cast()
+from tests.people.made_up import MATCH_DISTANCE
 
 
 def grouped(groups, loose=()):

@@ -9,12 +9,7 @@ from facefold.people.evaluation.report import Merge, Split, evaluate_faces
 from facefold.people.evaluation.separation import PairDistances, pair_distances, separation
 from facefold.people.grouping import FaceSet
 from facefold.records import GroupSettings
-from tests.people.made_up import MATCH_DISTANCE, Cast
-
-
-@pytest.fixture
-def cast():
-    return Cast()
+from tests.people.made_up import MATCH_DISTANCE
 
 
 def test_the_report_names_splits_merges_and_misses(cast):

@@ -14,11 +14,6 @@ from tests.people.made_up import Cast
 either_way = pytest.mark.parametrize("full", [True, False])
 
 
-@pytest.fixture
-def cast():
-    return Cast()
-
-
 @pytest.mark.parametrize("settings", [{}, {"method": "felzenszwalb"}, {"cutoff": 0.9}])
 def test_siblings_with_a_named_face_each_stay_two(cast, settings):
     one = cast.person()

@@ -10,12 +10,7 @@ from facefold.errors import InputError
 from facefold.people.evaluation import score_groups
 from facefold.people.grouping import FaceSet, group_faces
 from tests.people.grouping.scenes import group, library, same_people
-from tests.people.made_up import MATCH_DISTANCE, Cast, unit
-
-
-@pytest.fixture
-def cast():
-    return Cast()
+from tests.people.made_up import MATCH_DISTANCE, unit
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 30, 2000])

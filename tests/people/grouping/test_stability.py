@@ -11,7 +11,6 @@ from benchmarks.synthetic import synthetic_faces
 from facefold.people.evaluation import score_groups
 from facefold.people.grouping import FaceSet
 from tests.people.grouping.scenes import after, group, grow, library, same_people
-from tests.people.made_up import Cast
 
 
 @pytest.fixture(scope="module")
@@ -44,8 +43,7 @@ def test_placing_fresh_faces_changes_no_grouped_face_and_no_cover(faces):
     assert set(second.person[second.centrality == 1]) == set(second.person) - {-1}
 
 
-def test_fresh_faces_form_groups_with_each_other_and_with_faces_seen_once():
-    cast = Cast()
+def test_fresh_faces_form_groups_with_each_other_and_with_faces_seen_once(cast):
     regular, guest, newcomer = cast.strangers(3)
     burst = cast.photos(cast.photos(regular, 1), 100, 0.1)
     old = cast.photos(regular, 30), cast.photos(guest, 1)
