@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from facefold.people.grouping.arrays import largest
 from facefold.people.grouping.faces import NOBODY, FaceSet, Floats, Ints, Mask
 from facefold.people.lobes import FALLOFF, Lobes, find_lobes, owner_distances
 
@@ -117,8 +118,7 @@ def _parties(faces: FaceSet, rows: Ints, sizes: Ints) -> _Parties:
     loose = person == NOBODY
     label = np.where(loose, person.max() + np.cumsum(loose), person)
     size = np.where(loose, 1, sizes[person + 1])
-    best = np.full(label.max() + 1, -np.inf, centrality.dtype)
-    np.maximum.at(best, label, centrality)
+    best = largest(centrality, label, int(label.max()) + 1, -np.inf)
     tops = np.flatnonzero(centrality == best[label])
     tops = tops[np.lexsort((faces.key[rows[tops]], -size[tops], loose[tops]))]
     covers = tops[np.sort(np.unique(label[tops], return_index=True)[1])]
