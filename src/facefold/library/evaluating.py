@@ -1,8 +1,8 @@
 """Scoring a pack and the grouping on labelled photos, apart from anyone's own library."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,7 +38,7 @@ def evaluate(
     """
     labels = read_labels(located(labelled), hints, notify)
     with (
-        _scratch(keep) as folder,
+        nullcontext(keep) if keep else TemporaryDirectory(prefix="facefold-evaluate-") as folder,
         Library(folder, model=model, device=device, progress=progress, notify=notify) as library,
     ):
         faces = labelled_faces(library, labels, workers=workers)
@@ -72,12 +72,3 @@ def labelled_faces(
     assert pack is not None
     corners = np.array(list(boxes.values()), np.int64).reshape(-1, 4)
     return match_labels(labels, faces, corners, rows_in, pack.match_distance)
-
-
-@contextmanager
-def _scratch(keep: PathLike | None) -> Iterator[PathLike]:
-    if keep:
-        yield keep
-    else:
-        with TemporaryDirectory(prefix="facefold-evaluate-") as folder:
-            yield folder
