@@ -39,12 +39,12 @@ class Separation:
     accuracy: float
 
 
-def pair_distances(descriptors: Floats, person: Ints, seed: int = 0) -> PairDistances:
+def pair_distances(descriptors: Floats, person: Ints) -> PairDistances:
     """Distinct pairs: all those of a small set, and otherwise a sample even over the faces."""
     count = len(person)
     if not count:
         return PairDistances(*np.empty((2, 0), np.float32))
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     order, sizes = np.argsort(person, kind="stable"), np.bincount(person)
     first = rng.integers(count, size=DRAWS)
     size = sizes[person[order[first]]]
