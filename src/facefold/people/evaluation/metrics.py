@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from facefold.errors import InputError
-
-Ints = NDArray[np.int64]
+from facefold.people.grouping.faces import Ints
 
 
 @dataclass(frozen=True, slots=True)
