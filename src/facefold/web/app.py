@@ -9,7 +9,7 @@ from facefold.library import Library
 from facefold.web import actions, images, pages
 from facefold.web.guard import MAX_REQUEST_BYTES, TOO_LARGE
 from facefold.web.jobs import Jobs
-from facefold.web.render import problem
+from facefold.web.render import FAULT, problem
 
 _STATUS = (
     (NotFoundError, 404),
@@ -54,4 +54,4 @@ async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status = error.status_code
         return problem(request, status, _SAID_PLAINLY.get(status, error.detail))
-    return problem(request, 500, "this is a fault in facefold. Its terminal has the details")
+    return problem(request, 500, FAULT)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from facefold.errors import DecisionError, FacefoldError
 from facefold.library import Library
 from facefold.records import GroupReport, LinkMode
-from facefold.web.render import sentence
+from facefold.web.render import FAULT, sentence
 
 if TYPE_CHECKING:
     from facefold.export import ExportReport
@@ -52,7 +52,7 @@ class Job(Generic[Report]):
         except (FacefoldError, OSError) as error:
             self.error = sentence(str(error))
         except Exception:
-            self.error = "This is a fault in facefold. Its terminal has the details."
+            self.error = sentence(FAULT)
             raise
 
     def _advance(self, stage: str, done: int = 0, total: int | None = None) -> None:

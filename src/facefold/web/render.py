@@ -10,6 +10,8 @@ from starlette.responses import HTMLResponse, Response
 
 from facefold.records import Person
 
+FAULT = "this is a fault in facefold. Its terminal has the details"
+
 
 def counted(number: int, one: str, many: str | None = None) -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
