@@ -35,9 +35,10 @@ class Anchor(NamedTuple):
     origin: str
 
 
-def identity(db: Database, person: int) -> Identity | None:
+def identity(db: Database, person: int) -> Identity:
+    """A blank one for a person about whom nothing has been decided."""
     row = db.row("SELECT * FROM identities WHERE person = ?", [person])
-    return Identity._make(row) if row else None
+    return Identity._make(row) if row else Identity(person)
 
 
 def identities(db: Database) -> list[Identity]:

@@ -29,10 +29,6 @@ def states_of(db: Database, faces: Iterable[int]) -> list[FaceState]:
     return states
 
 
-def identity_of(db: Database, person: int) -> Identity:
-    return decided.identity(db, person) or Identity(person)
-
-
 def named(identity: Identity, name: str | None) -> Identity:
     return identity._replace(name=name, folded=name and names.fold(name))
 
@@ -79,7 +75,7 @@ def join(entry: Entry, one: int, other: int) -> int:
     """Make two persons one. The larger keeps its id, so the cost is the size of the smaller."""
     db = entry.db
     keeper, leaver = sorted((one, other), key=lambda person: (-decided.size(db, person), person))
-    kept, left = identity_of(db, keeper), identity_of(db, leaver)
+    kept, left = decided.identity(db, keeper), decided.identity(db, leaver)
     # The user judged an unnamed group as a whole. A named person's suggestions stay suggestions.
     for identity in (kept, left):
         if identity.name is None:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from facefold.catalog import journal, photos, tally
+from facefold.catalog import decided, journal, photos, tally
 from facefold.catalog.database import Database
 from facefold.catalog.decided import FaceState
 from facefold.catalog.journal import Entry
 from facefold.errors import DecisionError, InputError
 from facefold.people import changes, names
-from facefold.people.changes import identity_of, states_of
+from facefold.people.changes import states_of
 from facefold.people.names import PersonKey, label
 from facefold.records import Decision, FoundFace
 
@@ -24,14 +24,16 @@ def name(db: Database, person: int, typed: str) -> int:
         person = changes.join(entry, person, namesake)
     else:
         entry = Entry(db, f"name {label(db, person)} {new}")
-        if identity_of(db, person).name is None:
+        if decided.identity(db, person).name is None:
             entry.claim(person)
-    entry.put("identities", *changes.named(identity_of(db, person), new)._replace(hidden=False))
+    entry.put(
+        "identities", *changes.named(decided.identity(db, person), new)._replace(hidden=False)
+    )
     return person
 
 
 def unname(db: Database, person: int) -> None:
-    identity = identity_of(db, person)
+    identity = decided.identity(db, person)
     if identity.name is None:
         raise DecisionError(f"person {person} has no name")
     Entry(db, f"remove the name {identity.name}").put("identities", *changes.named(identity, None))
@@ -41,7 +43,7 @@ def merge(db: Database, persons: Sequence[int]) -> int:
     first, *others = dict.fromkeys(persons)
     if not others:
         raise DecisionError("a merge takes two different people")
-    known = [name for person in (first, *others) if (name := identity_of(db, person).name)]
+    known = [name for person in (first, *others) if (name := decided.identity(db, person).name)]
     if len(known) > 1:
         raise DecisionError(
             f"{known[0]} and {known[1]} have different names. "
@@ -82,6 +84,10 @@ def split(db: Database, faces: Iterable[int], name: str | None) -> int:
 
 def assign(db: Database, faces: Iterable[int], to: PersonKey) -> int:
     """A name that nobody has yet makes a new person."""
+    return _assign(db, faces, to)[1]
+
+
+def _assign(db: Database, faces: Iterable[int], to: PersonKey) -> tuple[Entry, int]:
     states = states_of(db, faces)
     person = names.resolve_or_name(db, to)
     whom = person if isinstance(person, str) else label(db, person)
@@ -90,7 +96,7 @@ def assign(db: Database, faces: Iterable[int], to: PersonKey) -> int:
         person = changes.new_named(entry, person, states[0].person)
     changes.anchor(entry, [person, *(face.person for face in states)])
     changes.pin(entry, states, person)
-    return person
+    return entry, person
 
 
 def confirm_person(db: Database, person: int) -> None:
@@ -131,7 +137,7 @@ def unignore_faces(db: Database, faces: Iterable[int]) -> None:
 def set_hidden(db: Database, person: int, hidden: bool) -> None:
     """A hidden person goes on gathering their faces, which so stay out of sight too."""
     entry = Entry(db, f"{'ignore' if hidden else 'stop ignoring'} {label(db, person)}")
-    identity = identity_of(db, person)
+    identity = decided.identity(db, person)
     if hidden and identity.name is None:
         entry.claim(person)
     entry.put("identities", *identity._replace(hidden=hidden))
@@ -143,7 +149,7 @@ def set_cover(db: Database, face: int) -> int:
     entry = Entry(db, f"choose the cover of {label(db, state.person)}")
     changes.anchor(entry, [state.person])
     changes.pin(entry, [state], state.person)
-    entry.put("identities", *identity_of(db, state.person)._replace(cover=state.id))
+    entry.put("identities", *decided.identity(db, state.person)._replace(cover=state.id))
     return state.person
 
 
@@ -157,8 +163,8 @@ def draw(db: Database, photo: int, found: FoundFace, to: PersonKey) -> int:
         assign(db, [same.id], to)
         return same.id
     face = photos.add_face(db, stored, found, "drawn")
-    assign(db, [face], to)
-    Entry(db, journal.history(db, 1)[0].what, extend=True).drew(face)
+    entry, _ = _assign(db, [face], to)
+    entry.drew(face)
     return face
 
 

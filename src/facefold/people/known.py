@@ -62,7 +62,7 @@ def _teach(db: Database, name: str, person: int | None, faces: Sequence[FaceStat
     owners = {face.person for face in faces if face.confirmed and face.person} - {person}
     person = person or changes.new_named(entry, name, faces[0].person)
     for owner in filter(None, owners):
-        if other := changes.identity_of(db, owner).name:
+        if other := decided.identity(db, owner).name:
             raise DecisionError(
                 f"those photos show {other}. To rename them, use `facefold name`; "
                 "if a face is wrongly theirs, reject it first"
@@ -89,10 +89,9 @@ def identify(
         calibration(db),
         photo=np.array([photo for photo, _, _ in faces]),
     )
-    others = groups.unnamed(db, pack.fingerprint)
-    result = outbid(
-        queries, result, others.descriptors, others.facts["person"], pack.match_distance
-    )
+    if (result.person != NOBODY).any():  # The unnamed may be most of the library.
+        facts, others = groups.unnamed(db, pack.fingerprint)
+        result = outbid(queries, result, others, facts["person"], pack.match_distance)
     return [
         Match(path, face.box, None, None, distance)
         if person == NOBODY

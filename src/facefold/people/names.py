@@ -92,5 +92,4 @@ def _readings(key: PersonKey) -> tuple[int | None, str | None]:
 
 
 def label(db: Database, person: int) -> str:
-    identity = decided.identity(db, person)
-    return identity.name if identity and identity.name else f"person {person}"
+    return decided.identity(db, person).name or f"person {person}"

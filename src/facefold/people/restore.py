@@ -92,7 +92,7 @@ def restore(db: Database, path: Path) -> tuple[int, int]:
 def _holder(db: Database, faces: list[decided.FaceState]) -> int | None:
     """The unnamed person who has most of these faces, and so keeps their id and folder."""
     for person, _ in Counter(face.person for face in faces).most_common(1):
-        if person and changes.identity_of(db, person).name is None:
+        if person and decided.identity(db, person).name is None:
             return person
     return None
 

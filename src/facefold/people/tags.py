@@ -40,5 +40,5 @@ def _import(db: Database, tag: Tag) -> bool:
 
 def _was_retagged(db: Database, face: FaceState, tag: Tag) -> bool:
     """Whether this file's tags agreed with the library until someone edited them."""
-    current = changes.identity_of(db, face.person).name if face.person else None
+    current = decided.identity(db, face.person).name if face.person else None
     return tag.edited and current is not None and photos.was_tagged(db, face.id, current)
