@@ -122,11 +122,7 @@ def _attach(db: Database, face: int, found: FoundFace, fingerprint: str | None) 
         vector = found.descriptor.astype("<f4").tobytes()
         db.run("REPLACE INTO descriptors VALUES (?, ?, ?)", [face, fingerprint, vector])
     if found.thumbnail:
-        set_thumbnail(db, face, found.thumbnail)
-
-
-def set_thumbnail(db: Database, face: int, jpeg: bytes) -> None:
-    db.run("REPLACE INTO thumbnails VALUES (?, ?)", [face, jpeg])
+        db.run("REPLACE INTO thumbnails VALUES (?, ?)", [face, found.thumbnail])
 
 
 def thumbnail(db: Database, face: int) -> bytes | None:

@@ -154,11 +154,11 @@ class Browsing(Core):
     def status(self) -> Status:
         db = self._db
         with db.reading():
-            pack, last = settings.pack(db), settings.get(db, "grouping")
+            pack, last = settings.pack(db), self.last_grouping()
             return Status(
                 library=self.folder,
                 pack=pack,
-                cutoff=last["calibration"]["cutoff"] if last else None,
+                cutoff=last.cutoff if last else None,
                 outdated=len(paths.embedded_by_others(db, pack.fingerprint)) if pack else 0,
                 skipped=tuple(paths.failures(db)),
                 **listings.totals(db),

@@ -13,7 +13,17 @@ from facefold.catalog import listings, paths, photos, settings
 from facefold.catalog.schema import open_catalog
 from facefold.errors import CatalogError, ModelError, NotFoundError
 from facefold.people import dump
-from facefold.records import Device, Notify, PackInUse, Person, Photo, Progress, quiet
+from facefold.records import (
+    Device,
+    GroupReport,
+    GroupSettings,
+    Notify,
+    PackInUse,
+    Person,
+    Photo,
+    Progress,
+    quiet,
+)
 from facefold.scan.plan import located
 
 if TYPE_CHECKING:
@@ -81,6 +91,12 @@ class Core:
     def pack_name(self) -> str | None:
         used = settings.pack(self._db)
         return used.name if used else None
+
+    def last_grouping(self) -> GroupReport | None:
+        if not (last := settings.get(self._db, "grouping")):
+            return None
+        how, cutoff = GroupSettings(**last["settings"]), last["calibration"]["cutoff"]
+        return GroupReport(how, cutoff, last["faces"], tuple(last["cluster_counts"]))
 
     def device_in_use(self) -> str:
         """Where the networks run: "cpu" or "cuda"."""

@@ -27,12 +27,6 @@ class Grouping(Core):
         assert report is not None
         return report
 
-    def last_grouping(self) -> GroupReport | None:
-        if not (last := settings.get(self._db, "grouping")):
-            return None
-        how, cutoff = GroupSettings(**last["settings"]), last["calibration"]["cutoff"]
-        return GroupReport(how, cutoff, last["faces"], tuple(last["cluster_counts"]))
-
     def _group_as_before(self) -> None:
         last = self.last_grouping()
         self.group(last.settings if last else None)

@@ -1,4 +1,4 @@
-"""The library's long jobs: everything that runs a network, and grouping."""
+"""How faces get into a library: by running a pack's networks, or as the user's own descriptors."""
 
 from __future__ import annotations
 

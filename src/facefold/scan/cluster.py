@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from facefold.errors import FacefoldError, ModelError
 from facefold.records import Device
 from facefold.scan.examine import Task, examine
-from facefold.scan.pool import CRASHED, HUNG, PATIENCE, Outcome
+from facefold.scan.pool import CRASHED, HUNG, PATIENCE, TASKS_PER_WORKER, Outcome
 from facefold.vision.packs import Pack, find_pack
 
 if TYPE_CHECKING:
@@ -21,9 +21,7 @@ CONNECT_SECONDS = 10
 class DaskPool:
     """Workers return findings; only this side writes the catalog."""
 
-    def __init__(
-        self, pack: Pack, device: Device, address: str, patience: float = PATIENCE
-    ) -> None:
+    def __init__(self, pack: Pack, device: Device, address: str) -> None:
         try:
             import distributed
         except ImportError as error:
@@ -34,7 +32,6 @@ class DaskPool:
         self._dask: Any = distributed
         self._setup = (pack.name, pack.fingerprint, device)
         self._address = address
-        self._patience = patience
         try:
             self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -44,7 +41,7 @@ class DaskPool:
         except TimeoutError as error:
             self.close()
             raise FacefoldError(f"the Dask scheduler at {address} has no workers") from error
-        self.depth = self._depth()
+        self.depth = TASKS_PER_WORKER * max(1, sum(self._client.nthreads().values()))
 
     def submit(self, task: Task) -> Callable[[], Outcome]:
         # Dask takes tuples apart and rebuilds them, so the task travels inside a closure.
@@ -55,12 +52,9 @@ class DaskPool:
     def close(self) -> None:
         self._client.close(timeout=1)
 
-    def _depth(self) -> int:
-        return 16 * max(1, sum(self._client.nthreads().values()))
-
     def _outcome(self, future: Any) -> Outcome:
         try:
-            outcome: Outcome = future.result(timeout=self._patience)[0]
+            outcome: Outcome = future.result(timeout=PATIENCE)[0]
         except self._dask.KilledWorker:
             return CRASHED
         except TimeoutError:

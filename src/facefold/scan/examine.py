@@ -42,6 +42,10 @@ def content_hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+def facts_of(data: bytes, picture: photos.Picture) -> PhotoFacts:
+    return PhotoFacts(content_hash(data), len(data), picture.width, picture.height, picture.taken)
+
+
 def examine(task: Task, networks: Networks) -> Findings | Failure:
     try:
         data = photos.read_bytes(task.path)
@@ -61,7 +65,7 @@ def _findings(task: Task, data: bytes, networks: Networks) -> Findings:
     from facefold.scan.analyze import face_at, find_faces
 
     picture = photos.open_photo(data)
-    facts = PhotoFacts(content_hash(data), len(data), picture.width, picture.height, picture.taken)
+    facts = facts_of(data, picture)
     faces = None if facts.hash == task.known else find_faces(picture, networks)
     unread: list[Skipped] = []
     regions = photos.read_regions(picture, task.path, unreadable=unread.append) if task.tags else []

@@ -13,7 +13,7 @@ from facefold.catalog.photos import PhotoFacts, StoredPhoto
 from facefold.errors import InputError, PhotoError
 from facefold.photos import open_photo, read_bytes
 from facefold.records import Box, FoundFace
-from facefold.scan.examine import content_hash
+from facefold.scan.examine import content_hash, facts_of
 from facefold.scan.plan import located
 
 PhotoKey = str | int | os.PathLike[str]
@@ -63,8 +63,7 @@ def _photo_of(db: Database, key: PhotoKey, fingerprint: str) -> StoredPhoto:
         picture = open_photo(data)
     except PhotoError as error:
         raise InputError(f"{path}: {error}") from error
-    facts = PhotoFacts(content_hash(data), len(data), picture.width, picture.height, picture.taken)
-    photo = _photo(db, facts, fingerprint)
+    photo = _photo(db, facts_of(data, picture), fingerprint)
     paths.record(db, path, photo.id, len(data), path.stat().st_mtime_ns, "")
     return photo
 

@@ -51,7 +51,7 @@ def _reads_raw() -> bool:
 def plan_scan(
     db: Database,
     roots: Sequence[Path],
-    fingerprint: str | None,
+    fingerprint: str,
     *,
     exclude: Sequence[str],
     skip: Sequence[Path],

@@ -12,6 +12,8 @@ Outcome = Findings | Failure
 PATIENCE = 120.0
 """Seconds after which the work on one file counts as hung."""
 
+TASKS_PER_WORKER = 16
+
 CRASHED = Failure("reading it crashed the decoder", lasting=False)
 HUNG = Failure("reading it took too long, and was stopped", lasting=False)
 

@@ -19,7 +19,7 @@ from typing import Any
 from facefold.errors import FacefoldError, ModelError
 from facefold.records import Device
 from facefold.scan.examine import Task
-from facefold.scan.pool import CRASHED, HUNG, PATIENCE, Outcome
+from facefold.scan.pool import CRASHED, HUNG, PATIENCE, TASKS_PER_WORKER, Outcome
 from facefold.vision.packs import Pack
 
 MAX_DEFAULT_WORKERS = 12
@@ -84,7 +84,7 @@ class ProcessPool:
         self, pack: Pack, device: Device, workers: int | None = None, patience: float = PATIENCE
     ) -> None:
         count = workers or default_workers()
-        self.depth = 16 * count
+        self.depth = TASKS_PER_WORKER * count
         self._setup = (pack, device)
         self._patience = patience
         self._threads = ThreadPoolExecutor(count, "facefold-scan")
