@@ -23,6 +23,9 @@ _VALLEY = 1.5
 """How many times denser than their border two clusters must both get, to stay apart."""
 _MOST_WORDS_IN_ALL_PAIRS = 3_000
 
+_Found = tuple[NDArray[np.int64], sparse.csr_array, str]
+"""The fields of a `Clustering`, before its labels are ordered by size."""
+
 
 @dataclass(frozen=True)
 class ClusterSettings:
@@ -61,36 +64,44 @@ def cluster_data(data: Data, settings: ClusterSettings) -> Clustering:
     if isinstance(data, Points) and settings.standardize:
         deviations = column_deviations(as_rows(data.values))
         data = replace(data, values=(data.values - data.values.mean(axis=0)) / deviations)
-    if method == "felzenszwalb":
-        edges = _distances(data, settings)
-        if isinstance(data, Network) and settings.scale is None:
-            edges = nearest_edges(edges)
-        # Edit distances are whole numbers: this joins equal words, then each other to its nearest.
-        scale, min_size = (0.2, 1.5) if isinstance(data, Words) else (None, 1.0)
-        scale = scale if settings.scale is None else settings.scale
-        scale = typical_scale(edges) if scale is None else scale
-        min_size = min_size if settings.min_size is None else settings.min_size
-        labels = graph.felzenszwalb(edges, scale=scale, min_size=min_size)
-        description = f"Felzenszwalb's method with --scale {scale:.4g} --min-size {min_size:g}"
-    else:
-        if isinstance(data, Network) and not (data.lengths or settings.weighting):
-            edges = data.adjacency()
-        else:
-            # Only in a graph of neighbours does an edge mean closeness whatever its length.
-            weighting: Weighting = "uniform" if isinstance(data, Points) else "inverse-square"
-            distances = _distances(data, settings, few=True)
-            edges = graph.affinities(distances, settings.weighting or weighting)
-        run = graph.whispers(edges, seed=settings.seed)
-        labels = run.labels
-        outcome = "converged" if run.converged else "NOT converged"
-        description = f"Chinese Whispers, {outcome} after {len(run.cluster_counts) - 1} sweeps"
-        unset = settings.neighbors is None and settings.radius is None
-        if isinstance(data, Points) and unset and settings.metric != "cosine":
-            labels = join_pieces(data.values, labels)
-            if labels.max() < run.labels.max():
-                description += f", and joined from {run.labels.max() + 1:,} pieces"
+    by_method = _by_felzenszwalb if method == "felzenszwalb" else _by_whispers
+    labels, edges, description = by_method(data, settings)
     places = np.argsort(-np.bincount(labels), kind="stable").argsort()
     return Clustering(places[labels], edges, description)
+
+
+def _by_felzenszwalb(data: Data, settings: ClusterSettings) -> _Found:
+    edges = _distances(data, settings)
+    scale, min_size = settings.scale, settings.min_size
+    # Edit distances are whole numbers: 0.2 joins equal words, and 1.5 each other to its nearest.
+    if min_size is None:
+        min_size = 1.5 if isinstance(data, Words) else 1.0
+    if scale is None:
+        if isinstance(data, Network):
+            edges = nearest_edges(edges)
+        scale = 0.2 if isinstance(data, Words) else typical_scale(edges)
+    labels = graph.felzenszwalb(edges, scale=scale, min_size=min_size)
+    return labels, edges, f"Felzenszwalb's method with --scale {scale:.4g} --min-size {min_size:g}"
+
+
+def _by_whispers(data: Data, settings: ClusterSettings) -> _Found:
+    if isinstance(data, Network) and not (data.lengths or settings.weighting):
+        edges = data.adjacency()
+    else:
+        # Only in a graph of neighbours does an edge mean closeness whatever its length.
+        weighting: Weighting = "uniform" if isinstance(data, Points) else "inverse-square"
+        distances = _distances(data, settings, few=True)
+        edges = graph.affinities(distances, settings.weighting or weighting)
+    run = graph.whispers(edges, seed=settings.seed)
+    labels = run.labels
+    outcome = "converged" if run.converged else "NOT converged"
+    description = f"Chinese Whispers, {outcome} after {len(run.cluster_counts) - 1} sweeps"
+    unset = settings.neighbors is None and settings.radius is None
+    if isinstance(data, Points) and unset and settings.metric != "cosine":
+        labels = join_pieces(data.values, labels)
+        if labels.max() < run.labels.max():
+            description += f", and joined from {run.labels.max() + 1:,} pieces"
+    return labels, edges, description
 
 
 def point_graph(
