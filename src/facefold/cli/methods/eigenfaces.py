@@ -91,7 +91,7 @@ def _of_portraits(
     if form == "csv":
         _print_coordinates(space, list(map(str, portraits.paths)), portraits.images)
     else:
-        answers = [_answer(space, portraits, path, backdrop) for path in queries]
+        answers = _answers(space, portraits, queries, backdrop) if queries else []
         test = half_and_half(portraits, **choice)
         if form == "json":
             recognition = test and test._asdict() | {"accuracy": test.accuracy}
@@ -145,22 +145,26 @@ def _colour(text: str | None) -> "Colour | None":
         raise typer.BadParameter(f"{text!r} is no colour", param_hint="--backdrop") from None
 
 
-def _answer(
-    space: "FaceSpace", portraits: "Portraits", path: Path, backdrop: "Colour | None"
-) -> dict[str, object]:
+def _answers(
+    space: "FaceSpace", portraits: "Portraits", paths: Sequence[Path], backdrop: "Colour | None"
+) -> list[dict[str, object]]:
     from facefold.portraits import read_like
 
-    image = read_like(path, portraits, backdrop)[None]
-    (row,), (distance,) = space.recognize(image, portraits.images)
-    (outside,), (residual,) = space.unlikeness(image)
-    return {
-        "photo": str(path),
-        "person": portraits.people[row] or None,
-        "nearest": str(portraits.paths[row]),
-        "distance": round(float(distance), 1),
-        "outside": round(float(outside), 1),
-        "residual": round(float(residual), 1),
-    }
+    images = [read_like(path, portraits, backdrop) for path in paths]
+    found = zip(
+        paths, *space.recognize(images, portraits.images), *space.unlikeness(images), strict=True
+    )
+    return [
+        {
+            "photo": str(path),
+            "person": portraits.people[row] or None,
+            "nearest": str(portraits.paths[row]),
+            "distance": round(float(distance), 1),
+            "outside": round(float(outside), 1),
+            "residual": round(float(residual), 1),
+        }
+        for path, row, distance, outside, residual in found
+    ]
 
 
 def _summary(space: "FaceSpace") -> dict[str, object]:
