@@ -43,8 +43,13 @@ def read_text(path: Path, encoding: str) -> str:
         raise InputError(
             f"line {line} holds a NUL character; if this is text, try --encoding utf-16-le"
         )
-    text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    text = one_spelling(text)
     return text if text.endswith("\n") else text + "\n"
+
+
+def one_spelling(text: str) -> str:
+    """With accents composed, and a plain space for each one that does not break."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def _read_bytes(path: Path) -> bytes:

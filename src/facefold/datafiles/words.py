@@ -1,12 +1,12 @@
 """Word lists: one entry a line, a column of a table, or a list in JSON."""
 
 import json
-import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
 
 from facefold.datafiles.data import Words
+from facefold.datafiles.text import one_spelling
 from facefold.errors import InputError
 
 
@@ -39,4 +39,4 @@ def read_json_words(text: str) -> Words:
         if not isinstance(entry, str):
             raise InputError(f"entry {place} is {json.dumps(entry)[:40]}, where a word should be")
     # Escapes can spell what `read_text` has already mended elsewhere.
-    return words(unicodedata.normalize("NFC", entry).replace("\xa0", " ") for entry in entries)
+    return words(map(one_spelling, entries))
