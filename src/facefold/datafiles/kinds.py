@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from facefold.datafiles.hints import Hints, Kind
 from facefold.datafiles.layout import edge_ends, plain_name
 from facefold.datafiles.nodes import number_nodes
-from facefold.datafiles.numbers import looks_numeric, matches
+from facefold.datafiles.numbers import floats, looks_numeric, matches
 from facefold.datafiles.rows import BLANKS, sample_lines
 from facefold.datafiles.table import Table
 
@@ -83,7 +81,7 @@ def _holds_ids(table: Table, column: int) -> bool:
     top = table.columns[column][:1000]
     if matches(top, r"^-\d|[.,]\d*[1-9]\d*$|\d[eE]-\d").any():
         return False
-    values = np.asarray(pc.cast(top.filter(matches(top)), pa.float64()))
+    values = floats(top.filter(matches(top)))
     return bool((values == values.round()).all())
 
 

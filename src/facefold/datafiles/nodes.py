@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from facefold.datafiles.data import Names
-from facefold.datafiles.numbers import Column, matches
+from facefold.datafiles.numbers import Column, floats, matches
 
 Numbered = tuple[Names, list[NDArray[np.int32]]]
 
@@ -71,7 +71,7 @@ def _encoded(cells: Column) -> Column:
 def _sorted_names(names: Column) -> tuple[Names, NDArray[np.intp]]:
     # Spreadsheets and NumPy write node 3 as 3.0 or 3.000e+00.
     if matches(names, r"^(0|[1-9]\d{0,14})(\.0*|(\.\d+)?[eE]\+?\d\d?)?$").all():
-        values = np.asarray(pc.cast(names, pa.float64()))
+        values = floats(names)
         if (values < 1e15).all() and (values == values.round()).all():
             return np.unique(values.astype(np.int64), return_inverse=True)
     order = np.asarray(pc.sort_indices(names))

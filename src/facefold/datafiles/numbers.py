@@ -53,7 +53,7 @@ def read_numbers(
     """Finite numbers from each of `columns`, which all use the same decimal mark."""
     if decimal != "comma":
         try:
-            plain = [_floats(table.columns[column]) for column in columns]
+            plain = [floats(table.columns[column]) for column in columns]
             if all(np.isfinite(values).all() for values in plain):
                 return plain
         except pa.ArrowInvalid:
@@ -62,7 +62,7 @@ def read_numbers(
     return [_spelled_numbers(table, column, decimal) for column in columns]
 
 
-def _floats(cells: Column) -> NDArray[np.float64]:
+def floats(cells: Column) -> NDArray[np.float64]:
     return np.asarray(pc.cast(cells, pa.float64()))
 
 
@@ -97,7 +97,7 @@ def _spelled_numbers(table: "Table", column: int, decimal: DecimalMark) -> NDArr
     cells = pc.replace_substring(cells, mark, ".")
     row = first_where(wrong | ~matches(cells))
     if row is None:
-        values = _floats(cells)
+        values = floats(cells)
         row = first_where(np.isinf(values))
         if row is None:
             return values
