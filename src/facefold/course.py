@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from facefold import graph
-from facefold.errors import InputError, PhotoError
+from facefold.errors import InputError, photo_as_input
 from facefold.graph import Weighting
 from facefold.people.grouping import NOBODY, FaceSet, group_faces
 from facefold.records import Notify, quiet
@@ -85,10 +85,8 @@ def graph_from_photos(
     sources: list[Path] = []
     descriptors: list[Any] = []
     for path in map(Path, paths):
-        try:
+        with photo_as_input(path):
             faces = find_faces(open_photo(path), networks)
-        except PhotoError as error:
-            raise InputError(f"{path}: {error}") from error
         if not faces:
             notify(f"no face in {path}")
         sources += [path] * len(faces)

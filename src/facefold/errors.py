@@ -1,5 +1,8 @@
 """The exception family. Every message names the cause, and the remedy where there is one."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class FacefoldError(Exception):
     """Anything that a user can cause or mend."""
@@ -35,3 +38,12 @@ class CatalogError(FacefoldError):
 
 class ExportError(FacefoldError):
     """The output folder cannot be used."""
+
+
+@contextmanager
+def photo_as_input(path: object) -> Iterator[None]:
+    """A photo that was asked for by name cannot be skipped, so its error names it."""
+    try:
+        yield
+    except PhotoError as error:
+        raise InputError(f"{path}: {error}") from error

@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PARTIAL_PREFIX = ".facefold-partial-"
+CATALOG = "catalog.sqlite3"
+"""A folder with this file is a library, which a scan passes by."""
 EXPORT_MARKER = ".facefold-export"
 """The file that lists what an export made, one name a line, so that a scan passes them by."""
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from facefold.eigenfaces import fit_eigenfaces, grey, mask_backdrop
-from facefold.errors import InputError, PhotoError
+from facefold.errors import InputError, PhotoError, photo_as_input
 from facefold.photos import PhotoFile, open_photo, walk
 from facefold.records import Notify, Skipped, quiet
 
@@ -75,10 +75,8 @@ def read_portraits(
 def read_like(path: Path, portraits: Portraits, backdrop: Colour | None = None) -> NDArray[Any]:
     """One more photo, prepared as `portraits` were."""
     height, width = portraits.images.shape[1:]
-    try:
+    with photo_as_input(path):
         return _fit(_read_grey(path, max(height, width), backdrop), (width, height))
-    except PhotoError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def half_and_half(

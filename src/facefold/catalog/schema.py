@@ -4,8 +4,8 @@ from pathlib import Path
 
 from facefold.catalog.database import Database
 from facefold.errors import CatalogError
+from facefold.files import CATALOG
 
-CATALOG = "catalog.sqlite3"
 SPARE_DECISIONS = "decisions.json"
 
 _WHAT_SCANS_FIND = (

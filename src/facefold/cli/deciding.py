@@ -7,9 +7,10 @@ import typer
 
 from facefold.cli import options as opt
 from facefold.cli.listing import who_is
-from facefold.cli.output import count, plain, say
+from facefold.cli.output import plain, say
 from facefold.errors import InputError, NotFoundError
 from facefold.records import Person
+from facefold.wording import count
 
 app = typer.Typer()
 

@@ -9,10 +9,11 @@ import typer
 
 from facefold.cli import options as opt
 from facefold.cli.methods.shared import Decimal, Encoding, checked_picture
-from facefold.cli.output import AsJson, count, note, print_json, print_table, say
+from facefold.cli.output import AsJson, note, print_json, print_table, say
 from facefold.cli.progress import progress_bar
 from facefold.datafiles.hints import Hints
 from facefold.records import GroupSettings
+from facefold.wording import count
 
 if TYPE_CHECKING:
     from facefold.people.evaluation.halves import HalfAndHalf

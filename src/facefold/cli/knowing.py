@@ -8,7 +8,8 @@ import typer
 from facefold.cli import options as opt
 from facefold.cli import summaries
 from facefold.cli.listing import who_is
-from facefold.cli.output import AsJson, count, note, print_json, print_table, say
+from facefold.cli.output import AsJson, note, print_json, print_table, say
+from facefold.wording import count
 
 app = typer.Typer()
 tags = typer.Typer(help="Write names to XMP sidecars.", no_args_is_help=True)

@@ -11,12 +11,12 @@ import typer
 
 from facefold.cli import options as opt
 from facefold.cli import summaries
-from facefold.cli.output import AsJson, count, note, print_json, print_table, say, write_csv
+from facefold.cli.output import AsCsv, AsJson, note, print_json, print_table, say, write_csv
 from facefold.records import FaceFilter, PeopleFilter, Person
+from facefold.wording import count
 
 app = typer.Typer()
 
-AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 Limit = Annotated[int | None, typer.Option("--limit", min=1, max=2**31, help="At most this many.")]
 
 

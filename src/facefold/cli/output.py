@@ -12,6 +12,7 @@ from typing import Annotated, TextIO
 import typer
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 
 # Control characters, and the marks that reorder a line of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -29,10 +30,6 @@ def say(line: str = "") -> None:
 
 def note(line: str) -> None:
     print(plain(line), file=sys.stderr)
-
-
-def count(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def print_json(value: object) -> None:

@@ -7,9 +7,10 @@ import typer
 
 from facefold.cli.methods.shared import checked_picture
 from facefold.cli.options import LibraryFolder, open_library
-from facefold.cli.output import count, note, say
+from facefold.cli.output import note, say
 from facefold.errors import NotFoundError
 from facefold.records import Face, Person
+from facefold.wording import count
 
 if TYPE_CHECKING:
     from facefold.library import Library

@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from facefold.cli.output import count, note, say
+from facefold.cli.output import note, say
 from facefold.records import ScanReport, Skipped, Status
+from facefold.wording import count
 
 if TYPE_CHECKING:
     from facefold.export import ExportReport

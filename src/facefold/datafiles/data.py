@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from facefold.wording import count
+
 Names = NDArray[Any]
 """Integers, or strings in an array of objects."""
 
@@ -42,7 +44,7 @@ class Network:
         return sparse.csr_array((least, divmod(pairs, nodes)), shape=self.edges.shape)
 
     def __str__(self) -> str:
-        return f"a graph of {_some(len(self.names), 'node')} and {_some(self.edges.nnz, 'edge')}"
+        return f"a graph of {count(len(self.names), 'node')} and {count(self.edges.nnz, 'edge')}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class Points:
     columns: tuple[str, ...]
 
     def __str__(self) -> str:
-        return f"{_some(len(self.names), 'point')} of dimension {len(self.columns):,}"
+        return f"{count(len(self.names), 'point')} of dimension {len(self.columns):,}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,14 +63,10 @@ class Words:
     names: Names
 
     def __str__(self) -> str:
-        return f"a list of {_some(len(self.names), 'word')}"
+        return f"a list of {count(len(self.names), 'word')}"
 
 
 Data = Network | Points | Words
-
-
-def _some(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _compressed_by_sorting(edges: sparse.coo_array) -> sparse.csr_array:

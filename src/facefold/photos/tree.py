@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from facefold.errors import PhotoError
-from facefold.files import EXPORT_MARKER, PARTIAL_PREFIX
+from facefold.files import CATALOG, EXPORT_MARKER, PARTIAL_PREFIX
 from facefold.photos import formats
 from facefold.photos.reading import open_regular, read_bytes, reason_for
 from facefold.photos.sidecars import (
@@ -22,7 +22,6 @@ from facefold.photos.sidecars import (
 )
 from facefold.records import Skipped
 
-_LIBRARY_MARKER = "catalog.sqlite3"
 _CLUTTER = re.compile(
     r"\._|\.trash|" + re.escape(PARTIAL_PREFIX) + "|" + re.escape(EXPORT_MARKER) + "|(?:"
     r"@eadir|@recycle|\#recycle|\#snapshot|@recently-snapshot|\.@__thumb|\$recycle\.bin|recycler"
@@ -102,7 +101,7 @@ class _Walker:
             except OSError as error:
                 yield Skipped(folder, reason_for(error))
                 continue
-            if folder is not root and _LIBRARY_MARKER in entries:
+            if folder is not root and CATALOG in entries:
                 continue
             self._seen.add(real)
             files: _Entries = {}

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageOps
 
 from facefold.eigenfaces import FaceSpace
-from facefold.errors import InputError, PhotoError
+from facefold.errors import InputError, photo_as_input
 from facefold.photos import open_photo
 from facefold.plots.style import short, styled
 
@@ -50,11 +50,9 @@ def plot_grid(groups: Sequence[tuple[str, Sequence[Tile]]], *, columns: int = 10
 
 def _image(picture: Tile) -> Image.Image:
     if isinstance(picture, Path | str):
-        try:
+        with photo_as_input(picture):
             photo = open_photo(Path(picture))
             picture = photo.pixels(min(1, _TILE / max(photo.width, photo.height)))
-        except PhotoError as error:
-            raise InputError(f"{picture}: {error}") from error
     return Image.fromarray(picture).convert("RGB")
 
 

@@ -25,6 +25,7 @@ from facefold.plots.style import (
     short,
     styled,
 )
+from facefold.wording import count
 
 _MOST_EDGES = 6_000
 _MOST_NAMES = 40
@@ -142,7 +143,7 @@ def _checked_labels(labels: ArrayLike, items: int) -> NDArray[np.intp]:
 
 def _title(labels: NDArray[np.intp], shown: int, items: str) -> str:
     groups = len(groups_by_size(labels))
-    title = f"{len(labels):,} {items} in {groups:,} group{'s' * (groups != 1)}"
+    title = f"{len(labels):,} {items} in {count(groups, 'group')}"
     return title if shown == len(labels) else f"{title}, of which {shown:,} {items} are drawn"
 
 

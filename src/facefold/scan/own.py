@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from facefold.catalog import paths, photos
 from facefold.catalog.database import Database
 from facefold.catalog.photos import PhotoFacts, StoredPhoto
-from facefold.errors import InputError, PhotoError
+from facefold.errors import InputError, photo_as_input
 from facefold.photos import open_photo, read_bytes
 from facefold.records import Box, FoundFace
 from facefold.scan.examine import content_hash, facts_of
@@ -58,11 +58,9 @@ def _photo_of(db: Database, key: PhotoKey, fingerprint: str) -> StoredPhoto:
     if not isinstance(key, str | os.PathLike) or not Path(key).is_file():
         return _photo(db, PhotoFacts(content_hash(os.fsencode(str(key))), 0, 0, 0), fingerprint)
     path = located(key)
-    try:
+    with photo_as_input(path):
         data = read_bytes(path)
         picture = open_photo(data)
-    except PhotoError as error:
-        raise InputError(f"{path}: {error}") from error
     photo = _photo(db, facts_of(data, picture), fingerprint)
     paths.record(db, path, photo.id, len(data), path.stat().st_mtime_ns, "")
     return photo

@@ -15,7 +15,8 @@ from facefold.errors import DecisionError, InputError, NotFoundError
 from facefold.library import Library
 from facefold.records import LinkMode, Person
 from facefold.web.inputs import Id, OpenLibrary, RunningJobs
-from facefold.web.render import called, counted
+from facefold.web.render import called
+from facefold.wording import count
 
 OneId = Annotated[Id, Body(embed=True)]
 Ids = Annotated[list[Id], Body(embed=True, min_length=1)]
@@ -57,7 +58,7 @@ def _namesake(library: Library, name: str) -> Person | None:
 
 
 def _faces(faces: list[int]) -> str:
-    return counted(len(set(faces)), "face")
+    return count(len(set(faces)), "face")
 
 
 @router.post("/name")
@@ -67,7 +68,7 @@ def name(library: OpenLibrary, person: OneId, to: Whom) -> Outcome:
         other = library.person(to) if isinstance(to, int) else _namesake(library, to)
         if other and other.id != person:
             now = library.name(person, other.name) if other.name else library.merge(person, to)
-            outcome.message = f"Merged: {called(now)} has {counted(now.photos, 'photo')}"
+            outcome.message = f"Merged: {called(now)} has {count(now.photos, 'photo')}"
         elif isinstance(to, str):
             now = library.name(person, to)
             outcome.message = f"Named {now.name}"
@@ -89,14 +90,14 @@ def unname(library: OpenLibrary, person: OneId) -> Outcome:
 def merge(library: OpenLibrary, people: Ids) -> Outcome:
     with _deciding(library) as outcome:
         now = library.merge(*people)
-        outcome.message = f"Merged: {called(now)} has {counted(now.photos, 'photo')}"
+        outcome.message = f"Merged: {called(now)} has {count(now.photos, 'photo')}"
     return outcome
 
 
 @router.post("/hide")
 def hide(library: OpenLibrary, people: Ids, hidden: Annotated[bool, Body()]) -> Outcome:
     found = [library.person(person) for person in dict.fromkeys(people)]
-    whom = called(found[0]) if len(found) == 1 else counted(len(found), "person", "people")
+    whom = called(found[0]) if len(found) == 1 else count(len(found), "person", "people")
     with _deciding(library, steps=len(found)) as outcome:
         for person in found:
             (library.ignore_person if hidden else library.unignore_person)(person.id)
@@ -186,7 +187,7 @@ def undo(library: OpenLibrary, decision: OneId, steps: OneId = 1) -> Outcome:
         if [latest.id for latest in library.history(1)] != [decision]:
             raise DecisionError("the library has changed since then, so nothing was undone")
         undone = library.undo(steps, regroup=False)
-    return Outcome(f"Undone: {undone[0].what if steps == 1 else counted(len(undone), 'change')}")
+    return Outcome(f"Undone: {undone[0].what if steps == 1 else count(len(undone), 'change')}")
 
 
 @router.post("/group")

@@ -9,12 +9,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from facefold.records import Person
+from facefold.wording import count
 
 FAULT = "this is a fault in facefold. Its terminal has the details"
-
-
-def counted(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def called(person: Person) -> str:
@@ -38,7 +35,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(counted=counted, called=called, with_commands=_with_commands)
+_TEMPLATES.filters.update(counted=count, called=called, with_commands=_with_commands)
 
 
 def html(template: str, status: int = 200, /, **values: object) -> Response:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from facefold.cli.methods import shared
-from facefold.cli.output import AsJson, count, note, print_table
+from facefold.cli.output import AsCsv, AsJson, note, print_table
 from facefold.datafiles import Hints
+from facefold.wording import count
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -51,7 +52,7 @@ def cluster(
     encoding: shared.Encoding = "utf-8",
     exact_names: shared.ExactNames = False,
     top: shared.Top = 50,
-    as_csv: shared.AsCsv = False,
+    as_csv: AsCsv = False,
     as_json: AsJson = False,
     plot: shared.PlotFile = None,
 ) -> None:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from facefold.cli.methods import shared
-from facefold.cli.output import AsJson, count, note, print_json, print_table, say
+from facefold.cli.output import AsCsv, AsJson, note, print_json, print_table, say
 from facefold.datafiles import Hints
 from facefold.errors import InputError
+from facefold.wording import count
 
 if TYPE_CHECKING:
     from facefold.eigenfaces import FaceSpace
@@ -45,7 +46,7 @@ def eigenfaces(
     columns: shared.Columns = "",
     decimal: shared.Decimal = None,
     encoding: shared.Encoding = "utf-8",
-    as_csv: shared.AsCsv = False,
+    as_csv: AsCsv = False,
     as_json: AsJson = False,
     plot: shared.PlotFile = None,
 ) -> None:

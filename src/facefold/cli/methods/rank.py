@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from facefold.cli.methods import shared
-from facefold.cli.output import AsJson, note, print_table
+from facefold.cli.output import AsCsv, AsJson, note, print_table
 from facefold.datafiles import Hints
 from facefold.errors import InputError
 
@@ -36,7 +36,7 @@ def rank(
     encoding: shared.Encoding = "utf-8",
     exact_names: shared.ExactNames = False,
     top: shared.Top = 20,
-    as_csv: shared.AsCsv = False,
+    as_csv: AsCsv = False,
     as_json: AsJson = False,
     plot: shared.PlotFile = None,
 ) -> None:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from facefold.cli.methods import shared
-from facefold.cli.output import AsJson, count, note, print_table
-from facefold.errors import InputError, PhotoError
+from facefold.cli.output import AsCsv, AsJson, note, print_table
+from facefold.errors import InputError, PhotoError, photo_as_input
 from facefold.files import replacing
+from facefold.wording import count
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -32,7 +33,7 @@ def segment(
         Path | None, typer.Option(metavar="FILE.npy", help="Also save each pixel's segment.")
     ] = None,
     top: shared.Top = 20,
-    as_csv: shared.AsCsv = False,
+    as_csv: AsCsv = False,
     as_json: AsJson = False,
     plot: shared.PlotFile = None,
 ) -> None:
@@ -74,15 +75,13 @@ def segment(
 def _read_pixels(path: Path) -> "NDArray[Any]":
     from facefold.photos import open_photo
 
-    try:
+    with photo_as_input(path):
         picture = open_photo(path)
         if picture.width * picture.height > MAX_PIXELS:
             raise PhotoError(
                 f"more than the {MAX_PIXELS // 10**6} megapixels that can be segmented"
             )
         return picture.pixels()
-    except PhotoError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _describe(pixels: "NDArray[Any]", segments: "NDArray[Any]") -> list[tuple[object, ...]]:

@@ -55,7 +55,6 @@ ExactNames = Annotated[
 Standardize = Annotated[
     bool, typer.Option("--standardize", help="Divide each column by its standard deviation.")
 ]
-AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 PlotFile = Annotated[
     Path | None,
     typer.Option(
