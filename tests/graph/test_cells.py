@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 
 from benchmarks.neighbors import make_vectors
-from facefold.graph import _neighbors, nearest
-from facefold.graph.search import cells
+from facefold.graph import nearest
+from facefold.graph.neighbors import cells
+from facefold.graph.neighbors import nearest as choice
 
 
 @pytest.fixture
 def exact_passes(monkeypatch):
     """Lists the times that the search gave up on cells."""
     passes, all_pairs = [], cells.all_pairs
-    monkeypatch.setattr(_neighbors, "_ALWAYS_EXACT", 1000)
+    monkeypatch.setattr(choice, "_ALWAYS_EXACT", 1000)
+    monkeypatch.setattr(choice, "_FEW_PAIRS", 0)
     monkeypatch.setattr(cells, "_ROUND_OVERHEAD", 0)
     monkeypatch.setattr(cells, "all_pairs", lambda *args: passes.append(all_pairs(*args)))
     return passes

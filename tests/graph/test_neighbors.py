@@ -41,6 +41,7 @@ def assert_are_the_nearest(found, truth, k):
 
 @pytest.mark.parametrize("metric", ["cosine", "euclidean"])
 @given(slow.seeds, st.integers(1, 40))
+@pytest.mark.usefixtures("either_search")
 def test_the_search_is_exact(metric, seed, k):
     vectors = random_vectors(seed)
     before = vectors.copy()
@@ -51,6 +52,7 @@ def test_the_search_is_exact(metric, seed, k):
 
 
 @given(slow.seeds, metrics, st.integers(1, 40))
+@pytest.mark.usefixtures("either_search")
 def test_queries_may_find_any_vector(seed, metric, k):
     vectors = random_vectors(seed)
     base, queries = vectors[::2], vectors[::3]
@@ -59,6 +61,7 @@ def test_queries_may_find_any_vector(seed, metric, k):
 
 
 @given(slow.seeds, metrics)
+@pytest.mark.usefixtures("either_search")
 def test_a_cutoff_keeps_exactly_what_lies_under_it(seed, metric):
     vectors = random_vectors(seed)
     _, everything = nearest(vectors, 8, metric=metric)
@@ -69,6 +72,7 @@ def test_a_cutoff_keeps_exactly_what_lies_under_it(seed, metric):
 
 
 @given(slow.seeds, metrics)
+@pytest.mark.usefixtures("either_search")
 def test_the_graph_joins_both_ways(seed, metric):
     vectors, expected = random_vectors(seed), {}
     for row, found in enumerate(zip(*nearest(vectors, 3, metric=metric), strict=True)):
@@ -78,6 +82,7 @@ def test_the_graph_joins_both_ways(seed, metric):
 
 
 @pytest.mark.parametrize("size", [2, 20])
+@pytest.mark.usefixtures("either_search")
 def test_duplicates_are_joined_at_distance_zero(size):
     graph = neighbor_graph(np.full((50, size), 0.3), k=2, cutoff=1e-9)
     assert np.diff(graph.indptr).min() >= 2 and not graph.data.any()
@@ -88,12 +93,20 @@ def test_duplicates_are_joined_at_distance_zero(size):
 @pytest.mark.parametrize(
     "dtype, factor", [("f4", 1e-30), ("f4", 1e30), ("f8", 1e-250), ("f8", 1e250)]
 )
+@pytest.mark.usefixtures("either_search")
 def test_extreme_magnitudes_change_nothing(metric, dtype, factor):
     vectors = np.random.default_rng(0).standard_normal((100, 12)).astype(dtype)
     indices, distances = nearest(vectors, 4, metric=metric)
     found = nearest(vectors * factor, 4, metric=metric)
     assert (found[0] == indices).all()
     assert found[1] / (1 if metric == "cosine" else factor) == pytest.approx(distances, rel=1e-4)
+
+
+@pytest.mark.usefixtures("either_search")
+def test_ties_go_to_the_lower_index():
+    vectors = np.tile(np.eye(10, dtype=np.float32), (40, 1))
+    indices, _ = nearest(vectors, 30, queries=vectors[3:4])
+    assert indices.tolist() == [list(range(3, 303, 10))]
 
 
 @pytest.mark.parametrize("vectors", [[], np.empty((0, 9)), np.ones((1, 9))])

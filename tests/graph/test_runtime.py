@@ -11,14 +11,14 @@ import pytest
 from llvmlite import binding
 
 from facefold import graph
-from facefold.graph._runtime import Threads
+from facefold.graph._threads import Threads
 
 # Searches, votes, and prints a digest of the result.
 DIGEST = """
 import zlib
 import numpy as np
 from facefold.graph import affinities, neighbor_graph, whispers
-vectors = np.random.default_rng(0).standard_normal((500, 40), np.float32)
+vectors = np.random.default_rng(0).standard_normal((6500, 40), np.float32)
 edges = neighbor_graph(vectors, k=5)
 print(zlib.crc32(edges.indices), zlib.crc32(whispers(affinities(edges)).labels))
 """
@@ -58,8 +58,23 @@ print(*{"networkx", "rapidfuzz", "sklearn", "scipy.spatial", "scipy.ndimage"} & 
     assert output.splitlines()[-1] == ""
 
 
+def test_a_small_search_loads_neither_numba_nor_scipy():
+    code = """
+import sys
+import numpy as np
+from facefold.graph import announce_compiling, nearest
+vectors = np.random.default_rng(0).random((100_000, 16), np.float32)
+with announce_compiling(sys.exit):
+    assert nearest(vectors, 3, queries=vectors[:300])[0][:, 0].tolist() == list(range(300))
+    nearest(vectors[:2000], 3)
+print(*{"numba", "scipy"} & set(sys.modules))
+"""
+    assert python(code).strip() == ""
+
+
 def test_compiling_is_announced_once():
     messages = []
+    graph.pagerank([[1.0]])
     with graph.announce_compiling(messages.append):
         assert numba.njit(lambda: 1)() + numba.njit(lambda: 2)() == 3
     assert len(messages) == 1

@@ -9,44 +9,44 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from facefold.graph._announcing import announce_compiling as announce_compiling
+    from facefold.graph._distance_graphs import Weighting as Weighting
+    from facefold.graph._distance_graphs import affinities as affinities
+    from facefold.graph._distance_graphs import neighbor_graph as neighbor_graph
+    from facefold.graph._distance_graphs import radius_graph as radius_graph
+    from facefold.graph._distance_graphs import string_graph as string_graph
     from facefold.graph._felzenszwalb import felzenszwalb as felzenszwalb
     from facefold.graph._felzenszwalb import spanning_forest as spanning_forest
-    from facefold.graph._graphs import is_networkx as is_networkx
-    from facefold.graph._graphs import read_distances as read_distances
-    from facefold.graph._image import segment_image as segment_image
-    from facefold.graph._neighbors import Metric as Metric
-    from facefold.graph._neighbors import nearest as nearest
-    from facefold.graph._neighbors import neighbor_graph as neighbor_graph
-    from facefold.graph._neighbors import radius_graph as radius_graph
+    from facefold.graph._graph_input import is_networkx as is_networkx
+    from facefold.graph._graph_input import read_distances as read_distances
     from facefold.graph._pagerank import PageRankResult as PageRankResult
     from facefold.graph._pagerank import Solver as Solver
     from facefold.graph._pagerank import pagerank as pagerank
-    from facefold.graph._runtime import announce_compiling as announce_compiling
-    from facefold.graph._strings import string_graph as string_graph
-    from facefold.graph._weighting import Weighting as Weighting
-    from facefold.graph._weighting import affinities as affinities
+    from facefold.graph._segment_image import segment_image as segment_image
     from facefold.graph._whispers import WhispersResult as WhispersResult
     from facefold.graph._whispers import whispers as whispers
     from facefold.graph._whispers import whispers_steps as whispers_steps
+    from facefold.graph.neighbors.nearest import nearest as nearest
+    from facefold.graph.neighbors.vectors import Metric as Metric
 
 _HOMES = {
-    "Metric": "_neighbors",
+    "Metric": "neighbors.vectors",
     "PageRankResult": "_pagerank",
     "Solver": "_pagerank",
-    "Weighting": "_weighting",
+    "Weighting": "_distance_graphs",
     "WhispersResult": "_whispers",
-    "affinities": "_weighting",
-    "announce_compiling": "_runtime",
+    "affinities": "_distance_graphs",
+    "announce_compiling": "_announcing",
     "felzenszwalb": "_felzenszwalb",
-    "is_networkx": "_graphs",
-    "nearest": "_neighbors",
-    "neighbor_graph": "_neighbors",
+    "is_networkx": "_graph_input",
+    "nearest": "neighbors.nearest",
+    "neighbor_graph": "_distance_graphs",
     "pagerank": "_pagerank",
-    "radius_graph": "_neighbors",
-    "read_distances": "_graphs",
-    "segment_image": "_image",
+    "radius_graph": "_distance_graphs",
+    "read_distances": "_graph_input",
+    "segment_image": "_segment_image",
     "spanning_forest": "_felzenszwalb",
-    "string_graph": "_strings",
+    "string_graph": "_distance_graphs",
     "whispers": "_whispers",
     "whispers_steps": "_whispers",
 }

@@ -6,11 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from facefold.graph._checks import number
+from facefold.graph._arguments import Array, number
 from facefold.graph._forest import Forest
-from facefold.graph._graphs import Graph, both_ways, read_distances, read_strengths, row_of_each
-from facefold.graph._hashing import is_symmetric
-from facefold.graph._runtime import Array
+from facefold.graph._graph_input import (
+    Graph,
+    both_ways,
+    read_distances,
+    read_strengths,
+    row_of_each,
+)
+from facefold.graph._symmetry import is_symmetric
 
 
 def felzenszwalb(distances: Graph, *, scale: float, min_size: float = 1) -> NDArray[np.int64]:

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from facefold.graph._arguments import Array, frozen
+from facefold.graph._compiling import helper, kernel
 from facefold.graph._intrinsics import prefetch
-from facefold.graph._runtime import Array, frozen, helper, kernel
 
 _DONE, _JOINED, _POSTPONED = 0, 1, 2
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facefold.errors import InputError
-from facefold.graph._checks import number, one_of, one_per_node, real_array, whole
-from facefold.graph._graphs import Graph, is_networkx, read_strengths
-from facefold.graph._runtime import Array, Threads
+from facefold.graph._arguments import Array, number, one_of, one_per_node, real_array, whole
+from facefold.graph._graph_input import Graph, is_networkx, read_strengths
+from facefold.graph._threads import Threads
 from facefold.graph._walk import Walk
 
 Solver = Literal["power", "linear"]

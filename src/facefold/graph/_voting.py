@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from facefold.graph._arguments import Array
 from facefold.graph._ballots import BLANK, WIDTH, elect, tally
-from facefold.graph._hashing import scramble
+from facefold.graph._compiling import aligned, helper, kernel
 from facefold.graph._intrinsics import prefetch
-from facefold.graph._runtime import Array, aligned, helper, kernel
+from facefold.graph._symmetry import scramble
 
 DUE = np.uint32(1 << 31)
 """Set in a node's label once a neighbour has turned against it: no other node can change."""

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from facefold.graph._graphs import Rows
-from facefold.graph._runtime import Array, Threads, frozen, kernel, summing_helper
+from facefold.graph._arguments import Array, frozen
+from facefold.graph._compiling import kernel, summing_helper
+from facefold.graph._graph_input import Rows
+from facefold.graph._threads import Threads
 
 
 class Walk:

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facefold.errors import InputError
-from facefold.graph._checks import one_per_node, real_array, whole
-from facefold.graph._graphs import Graph, Rows, read_strengths
-from facefold.graph._hashing import is_symmetric
-from facefold.graph._runtime import Array, frozen
+from facefold.graph._arguments import Array, frozen, one_per_node, real_array, whole
+from facefold.graph._graph_input import Graph, Rows, read_strengths
+from facefold.graph._symmetry import is_symmetric
 from facefold.graph._voting import DUE, LABEL, visit, working_space
 
 

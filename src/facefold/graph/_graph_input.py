@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from facefold.errors import InputError
-from facefold.graph._checks import float_array
-from facefold.graph._runtime import Array, frozen
+from facefold.graph._arguments import Array, float_array, frozen
 
 Graph: TypeAlias = Any
 """A SciPy sparse array or matrix, a dense array, or a NetworkX graph."""

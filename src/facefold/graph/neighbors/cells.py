@@ -10,11 +10,13 @@ import math
 
 import numpy as np
 
-from facefold.graph._runtime import Array, Threads, aligned, spans
-from facefold.graph.search.compare import closest_leaders, compare
-from facefold.graph.search.exact import all_pairs, answer_queries
-from facefold.graph.search.points import Points, unpack
-from facefold.graph.search.tiles import HISTORY_STEP
+from facefold.graph._arguments import Array
+from facefold.graph._compiling import aligned
+from facefold.graph._threads import Threads, spans
+from facefold.graph.neighbors.compare import closest_leaders, compare
+from facefold.graph.neighbors.exact import all_pairs, answer_queries
+from facefold.graph.neighbors.points import Points, unpack
+from facefold.graph.neighbors.tiles import HISTORY_STEP
 
 _LEAST_ROUNDS = 3
 _SAMPLE = 1024

@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from facefold.graph._graphs import Rows
-from facefold.graph._runtime import Array, Threads, helper, kernel, spans
+from facefold.graph._arguments import Array
+from facefold.graph._compiling import helper, kernel
+from facefold.graph._graph_input import Rows
+from facefold.graph._threads import Threads, spans
 
 _HALF = np.uint64(32)
 

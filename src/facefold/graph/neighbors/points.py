@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facefold.graph._runtime import Array, Threads, aligned, frozen
-from facefold.graph._vectors import Vectors
-from facefold.graph.search.tiles import CODE_SUM, ERROR, FACTS, NORM, PADDING, REACH, STEP
+from facefold.graph._arguments import Array, frozen
+from facefold.graph._compiling import aligned
+from facefold.graph._threads import Threads
+from facefold.graph.neighbors.tiles import CODE_SUM, ERROR, FACTS, NORM, PADDING, REACH, STEP
+from facefold.graph.neighbors.vectors import Vectors
 
 NOBODY = 0xFFFFFFFF
 REACH_SLACK = 1.0001
@@ -53,13 +55,6 @@ def unpack(heaps: Array) -> tuple[Array, Array]:
     squares = heaps.astype(np.uint32).view(np.float32)
     squares[indices < 0] = np.inf
     return indices, squares
-
-
-def centre_of(vectors: Vectors) -> Array:
-    """Codes measured from the middle of the data spend their 8 bits on what differs."""
-    sample = vectors.scaled(slice(None, None, 1 + len(vectors.values) // 128))
-    centre: Array = np.sort(sample, axis=0)[len(sample) // 2]
-    return centre
 
 
 def encode(vectors: Vectors, centre: Array, threads: Threads) -> Points:

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from facefold.graph._arguments import Array
+from facefold.graph._compiling import aligned, helper, kernel
 from facefold.graph._intrinsics import lowest_bit, prefetch
-from facefold.graph._runtime import Array, aligned, helper, kernel
-from facefold.graph.search.points import REACH_SLACK, Points
-from facefold.graph.search.tiles import (
+from facefold.graph.neighbors.points import REACH_SLACK, Points
+from facefold.graph.neighbors.tiles import (
     ERROR,
     FACTS,
     HISTORY_STEP,

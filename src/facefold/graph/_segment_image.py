@@ -5,9 +5,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
 from facefold.errors import InputError
-from facefold.graph._checks import number, real_array
+from facefold.graph._arguments import Array, number, real_array
 from facefold.graph._forest import Forest
-from facefold.graph._runtime import Array, Threads
+from facefold.graph._threads import Threads
 
 MAX_PIXELS = 250_000_000
 

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from facefold.errors import InputError
 
+Array = NDArray[Any]
+
 MAX_BUILT_EDGES = 250_000_000
 
 
@@ -32,7 +34,7 @@ def one_of(value: Any, name: str, literal: Any) -> None:
         raise InputError(f"{name} must be {choices}, not {value!r}")
 
 
-def real_array(values: Any, name: str) -> NDArray[Any]:
+def real_array(values: Any, name: str) -> Array:
     """`values` as an array of booleans, integers or floats; no copy if it is one already."""
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries; fill them first")
@@ -47,10 +49,17 @@ def real_array(values: Any, name: str) -> NDArray[Any]:
     return array
 
 
-def float_array(values: Any, name: str) -> NDArray[Any]:
+def float_array(values: Any, name: str) -> Array:
     """`values` in single precision if they came so, else in double."""
     array = real_array(values, name)
     return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
+
+
+def frozen(array: Array, dtype: Any = None) -> Array:
+    """A contiguous read-only view: no kernel can alter it, and one compiled version serves all."""
+    view: Array = np.require(array, dtype, ["C", "A", "E"]).view()
+    view.flags.writeable = False
+    return view
 
 
 def check_edge_count(edges: int, remedy: str) -> None:
@@ -62,7 +71,7 @@ def check_edge_count(edges: int, remedy: str) -> None:
         )
 
 
-def one_per_node(array: NDArray[Any], name: str, nodes: int) -> NDArray[Any]:
+def one_per_node(array: Array, name: str, nodes: int) -> Array:
     if array.shape != (nodes,):
         raise InputError(f"{name} must have one entry for each of {nodes} nodes, not {array.shape}")
     return array

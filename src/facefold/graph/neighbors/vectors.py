@@ -1,13 +1,14 @@
 """Turns what users call vectors into finite arrays whose squares neither overflow nor vanish."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from facefold.errors import InputError
-from facefold.graph._checks import float_array
-from facefold.graph._runtime import Array
+from facefold.graph._arguments import Array, float_array
+
+Metric = Literal["cosine", "euclidean"]
 
 _SAFE = (2.0**-30, 2.0**30)
 _CHUNK_NUMBERS = 2**16
@@ -22,6 +23,12 @@ class Vectors(NamedTuple):
     def scaled(self, rows: Any = slice(None)) -> Array:
         product: Array = self.values[rows] * self.scales[rows, None]
         return product
+
+    def centre(self) -> Array:
+        """Measured from the middle of the data, numbers spend their digits on what differs."""
+        sample = self.scaled(slice(None, None, 1 + len(self.values) // 128))
+        middle: Array = np.sort(sample, axis=0)[len(sample) // 2]
+        return middle
 
     def chunks(self, count: int) -> list[slice]:
         """`count` rows, in pieces that stay in the cache."""
@@ -51,6 +58,16 @@ def read_vectors(
             for table in tables.values()
         ]
     return read[0], read[-1], unit
+
+
+def straight_line(distance: float, metric: Metric, unit: float) -> float:
+    """A distance as the straight line between scaled vectors, which is what searches measure."""
+    return math.sqrt(2 * distance) if metric == "cosine" else distance / unit
+
+
+def as_distances(squares: Array, metric: Metric, unit: float) -> Array:
+    """The squares of such lines as distances."""
+    return np.minimum(squares / 2, 2) if metric == "cosine" else np.sqrt(squares) * unit
 
 
 def pair_squares(one: Vectors, rows: Array, other: Vectors, other_rows: Array) -> Array:

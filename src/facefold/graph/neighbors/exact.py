@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from facefold.graph._runtime import Array, Threads
-from facefold.graph.search.compare import NO_HISTORY, compare
-from facefold.graph.search.points import Points
-from facefold.graph.search.tiles import LANES
+from facefold.graph._arguments import Array
+from facefold.graph._threads import Threads
+from facefold.graph.neighbors.compare import NO_HISTORY, compare
+from facefold.graph.neighbors.points import Points
+from facefold.graph.neighbors.tiles import LANES
 
 _BLOCK_BYTES = 2**18
 

@@ -1,21 +1,27 @@
-"""Each vector's nearest others, as arrays or as a graph."""
+"""Each vector's nearest others: the checks, and the choice of a search."""
 
 import math
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
-from facefold.graph._checks import check_edge_count, number, one_of, whole
-from facefold.graph._graphs import both_ways, compressed
-from facefold.graph._runtime import Array, Threads, thread_count
-from facefold.graph._vectors import Vectors, pair_squares, read_vectors
-
-Metric = Literal["cosine", "euclidean"]
+from facefold.graph._arguments import Array, check_edge_count, number, one_of, whole
+from facefold.graph._threads import Threads, thread_count
+from facefold.graph.neighbors.blas import search_by_blas
+from facefold.graph.neighbors.vectors import (
+    Metric,
+    Vectors,
+    as_distances,
+    pair_squares,
+    read_vectors,
+    straight_line,
+)
 
 _TREE_DIMENSIONS = 6
 _ALWAYS_EXACT = 50_000
+# Matrix products finish this many pairs before Numba has loaded, and this many queries before the
+# vectors have been rounded to codes.
+_FEW_PAIRS, _FEW_QUERIES = 40_000_000, 300
 
 
 def nearest(
@@ -51,69 +57,18 @@ def nearest(
     check_edge_count(math.prod(shape), "give a smaller k")
     if 0 in shape:
         return np.empty(shape, np.int32), np.empty(shape, base.values.dtype)
-    radius = _straight(cutoff, metric, unit)
+    radius = straight_line(cutoff, metric, unit)
     if base.values.shape[1] <= _TREE_DIMENSIONS:
         indices, squares = _search_tree(asked, base, k)
+    elif shape[0] <= _FEW_QUERIES or shape[0] * len(base.values) <= _FEW_PAIRS:
+        indices, squares = search_by_blas(asked, base, k, radius)
     else:
         indices, squares = _search_codes(asked, base, k, radius, recall)
-    distances = _measured(squares, metric, unit)
+    distances = as_distances(squares, metric, unit)
     if cutoff < math.inf:
         beyond = distances >= min(cutoff, float(np.finfo(distances.dtype).max))
         indices[beyond], distances[beyond] = -1, np.inf
     return indices, distances
-
-
-def neighbor_graph(
-    vectors: ArrayLike,
-    *,
-    k: int,
-    cutoff: float | None = None,
-    metric: Metric = "cosine",
-    recall: float = 0.98,
-) -> sparse.csr_array:
-    """Symmetric sparse distances: two vectors are joined if either is among the other's `nearest`.
-
-    Identical vectors are joined by a stored zero.
-    """
-    indices, distances = nearest(vectors, k, metric=metric, cutoff=cutoff, recall=recall)
-    found = indices >= 0
-    starts = np.r_[0, found.sum(axis=1).cumsum()]
-    distances, indices = distances[found], indices[found]
-    return both_ways(compressed(distances, indices, starts))
-
-
-def radius_graph(
-    points: ArrayLike, radius: float, *, metric: Metric = "euclidean"
-) -> sparse.csr_array:
-    """Symmetric sparse distances between all points at most `radius` apart.
-
-    Identical points are joined by a stored zero. The search uses a k-d tree, which is fast in few
-    dimensions; in many, prefer `neighbor_graph` with a cutoff.
-    """
-    from scipy.spatial import KDTree
-
-    one_of(metric, "metric", Metric)
-    base, _, unit = read_vectors(points, None, on_sphere=metric == "cosine", name="points")
-    radius, count = _straight(number(radius, "radius"), metric, unit), len(base.values)
-    if count == 0:
-        return sparse.csr_array((0, 0))
-    tree = KDTree(base.scaled())
-    sample = tree.data[np.random.default_rng(0).integers(count, size=min(count, 256))]
-    degree = tree.query_ball_point(sample, radius, return_length=True).mean() - 1
-    check_edge_count(int(degree * count / 2), "give a smaller radius")
-    low, high = tree.query_pairs(radius, output_type="ndarray").astype(np.int32).T
-    distances = _measured(pair_squares(base, low, base, high), metric, unit)
-    return both_ways(sparse.csr_array((distances, (low, high)), shape=(count, count)))
-
-
-def _straight(distance: float, metric: Metric, unit: float) -> float:
-    """A distance as the straight line between scaled vectors, which is what searches measure."""
-    return math.sqrt(2 * distance) if metric == "cosine" else distance / unit
-
-
-def _measured(squares: Array, metric: Metric, unit: float) -> Array:
-    """The squares of such lines as distances."""
-    return np.minimum(squares / 2, 2) if metric == "cosine" else np.sqrt(squares) * unit
 
 
 def _search_tree(asked: Vectors, base: Vectors, k: int) -> tuple[Array, Array]:
@@ -131,13 +86,13 @@ def _search_tree(asked: Vectors, base: Vectors, k: int) -> tuple[Array, Array]:
 def _search_codes(
     asked: Vectors, base: Vectors, k: int, radius: float, recall: float
 ) -> tuple[Array, Array]:
-    from facefold.graph.search.cells import search_cells
-    from facefold.graph.search.exact import all_pairs, answer_queries
-    from facefold.graph.search.points import centre_of, encode, unpack
+    from facefold.graph.neighbors.cells import search_cells
+    from facefold.graph.neighbors.exact import all_pairs, answer_queries
+    from facefold.graph.neighbors.points import encode, unpack
 
     count = len(base.values)
     with Threads(worthwhile=(len(asked.values) + 100) * count > 500_000) as threads:
-        centre = centre_of(base)
+        centre = base.centre()
         seekers = encode(asked, centre, threads).seeking(k, radius)
         if asked is not base:
             answer_queries(seekers, encode(base, centre, threads), threads)
