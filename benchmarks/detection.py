@@ -19,7 +19,7 @@ import numpy as np
 from benchmarks.timing import DATA, TEST_PACK, print_markdown
 from facefold.photos import jpeg_bytes, open_photo
 from facefold.records import Box
-from facefold.scan.analyze import find_faces
+from facefold.vision.faces import find_faces
 from facefold.vision.packs import find_pack
 
 FOLDER = DATA / "wider"

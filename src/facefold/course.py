@@ -75,7 +75,7 @@ def graph_from_photos(
     `model` is a pack's name or folder. Without a `cutoff`, one is estimated from the faces.
     """
     from facefold.photos import open_photo
-    from facefold.scan.analyze import find_faces
+    from facefold.vision.faces import find_faces
     from facefold.vision.packs import find_pack
 
     if isinstance(paths, str | os.PathLike):

@@ -1,4 +1,4 @@
-"""Writing a file so that readers see all of it or none of it."""
+"""What every layer asks of the file system: one spelling for a path, and whole writes."""
 
 import errno
 import os
@@ -7,6 +7,8 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from facefold.errors import InputError
 
 PARTIAL_PREFIX = ".facefold-partial-"
 CATALOG = "catalog.sqlite3"
@@ -63,3 +65,28 @@ def move_to_free_name(old: str, new: str) -> None:
             os.unlink(old)
             return
     os.rename(old, new)
+
+
+def located(path: str | os.PathLike[str]) -> Path:
+    """One spelling for each place. A link to a file keeps its name, since its sidecars do."""
+    if not os.fspath(path):
+        raise InputError("a path cannot be empty")
+    typed = Path(os.path.expanduser(path))
+    if os.path.isfile(typed):
+        return Path(os.path.realpath(typed.parent)) / typed.name
+    return Path(os.path.realpath(typed))
+
+
+def is_gone(path: Path) -> bool:
+    """Surely not there, which is more than not being readable."""
+    try:
+        path.lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
+def reason_for(error: OSError) -> str:
+    """The system's words for an error, without the path."""
+    words = error.strerror or str(error)
+    return words[:1].lower() + words[1:]

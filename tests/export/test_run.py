@@ -5,7 +5,7 @@ import pytest
 
 from facefold.errors import CatalogError
 from facefold.export import export_selection
-from facefold.export.out import LEDGER
+from facefold.export.output_folder import LEDGER
 from facefold.photos import PhotoFile, walk
 
 MODES = ["copy", "hardlink", "symlink"]

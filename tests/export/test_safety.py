@@ -7,7 +7,7 @@ import pytest
 
 from facefold.catalog.ledger import Ledger
 from facefold.errors import ExportError
-from facefold.export import out, safety
+from facefold.export import output_folder, safety
 from tests.export.shelf import Shelf
 
 
@@ -170,13 +170,13 @@ def test_nothing_is_written_or_removed_through_a_link(shelf):
 def test_a_ledger_cannot_lead_out_of_the_folder(shelf):
     one = shelf.add("one.jpg", 1)
     shelf.export()
-    with closing(Ledger(shelf.out / out.LEDGER)) as ledger:
+    with closing(Ledger(shelf.out / output_folder.LEDGER)) as ledger:
         ledger.update(put=[ledger.read()[1][0]._replace(name="../../photos/one.jpg")])
     shelf.known.clear()
     with pytest.raises(ExportError, match="no file name"):
         shelf.export()
-    (shelf.out / out.LEDGER).unlink()
-    (shelf.out / out.LEDGER).symlink_to(one)
+    (shelf.out / output_folder.LEDGER).unlink()
+    (shelf.out / output_folder.LEDGER).symlink_to(one)
     with pytest.raises(ExportError, match="not a plain file"):
         shelf.export()
     assert one.read_bytes() == b"the photo one.jpg"
@@ -207,7 +207,7 @@ def test_a_second_library_leaves_the_first_ones_files(shelf):
 
 def test_a_second_export_at_once_waits_and_then_says_why_it_stops(shelf, monkeypatch):
     shelf.add("one.jpg", 1)
-    monkeypatch.setattr(out, "WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(output_folder, "WAIT_SECONDS", 0.05)
 
     def second():
         with pytest.raises(ExportError, match="another export"):

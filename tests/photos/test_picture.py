@@ -14,7 +14,7 @@ from PIL import Image
 
 from facefold.errors import PhotoError
 from facefold.photos import decoders, jpeg_bytes, open_photo, read_bytes
-from facefold.photos.limits import MAX_FILE_BYTES
+from facefold.photos.formats import MAX_FILE_BYTES
 from tests.photos.forms import FORMS, GREY, chunk, dng, saved, turned
 
 

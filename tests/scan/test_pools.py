@@ -110,7 +110,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_catalog(cluster, library,
 
 def test_a_scheduler_that_is_not_there_is_a_clear_error(album, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("facefold.scan.cluster.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("facefold.scan.dask_pool.CONNECT_SECONDS", 0.5)
     with socket.socket() as deaf, Library(tmp_path, model="dlib") as library:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(FacefoldError, match="no Dask scheduler"):

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.transform import SimilarityTransform
 
-from facefold.vision.align import BoxCrop, arcface, similarity, warp
+from facefold.vision.align import BoxCrop, arcface, similarity
+from facefold.vision.geometry import warp
 
 IMAGE = cv2.GaussianBlur(
     np.random.default_rng(0).integers(0, 256, (300, 300, 3), dtype=np.uint8), (0, 0), 2

@@ -11,7 +11,7 @@ from PIL import Image
 from examples.make_sample import orl_faces
 from facefold.errors import ModelError
 from facefold.files import PARTIAL_PREFIX
-from facefold.vision import dlib_pack
+from facefold.vision.packs import dlib as dlib_pack
 from facefold.vision.packs import find_pack
 
 

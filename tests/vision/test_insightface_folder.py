@@ -6,10 +6,10 @@ import onnx
 import pytest
 
 from facefold.errors import ModelError
-from facefold.vision.align import warp
-from facefold.vision.network_builder import NetworkBuilder
+from facefold.vision.detectors.scrfd import Scrfd
+from facefold.vision.geometry import warp
 from facefold.vision.packs import find_pack
-from facefold.vision.scrfd import Scrfd
+from facefold.vision.packs.dlib_to_onnx import NetworkBuilder
 
 EXTRAS = ["1k3d68.onnx", "2d106det.onnx", "genderage.onnx"]
 

@@ -4,7 +4,7 @@ import pytest
 
 from examples.make_sample import orl_faces, side_by_side
 from facefold.errors import ModelError
-from facefold.vision.mtcnn import Mtcnn
+from facefold.vision.detectors.mtcnn import Mtcnn
 from facefold.vision.packs import find_pack
 
 

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facefold.errors import ModelError
-from facefold.vision.pack_toml import MAX_BYTES, Description, parse
-from facefold.vision.recipe import Preprocessing
+from facefold.vision.packs.pack import Preprocessing
+from facefold.vision.packs.pack_toml import MAX_BYTES, Description, parse
 
 CLEAN = """\
 [detector]

@@ -5,7 +5,7 @@ from PIL import Image, ImageEnhance, ImageFilter
 from examples.make_sample import orl_faces
 from facefold.people.grouping import WEAK, FaceSet, group_faces
 from facefold.photos import jpeg_bytes, open_photo
-from facefold.scan.analyze import find_faces
+from facefold.vision.faces import find_faces
 from facefold.vision.packs import find_pack
 from facefold.vision.quality import Signals, face_quality
 

@@ -44,7 +44,7 @@ def test_telemetry_is_switched_off_before_onnx_runtime_loads():
         "        print(os.environ['ORT_DISABLE_TELEMETRY'], flush=True)\n"
         "        os._exit(0)\n"
         "sys.addaudithook(watch)\n"
-        "import facefold.scan.analyze, facefold.vision.runtime\n"
+        "import facefold.vision.faces, facefold.vision.runtime\n"
         "facefold.vision.runtime.resolve_device('auto')\n"
     )
     environment = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}

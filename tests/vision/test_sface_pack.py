@@ -12,9 +12,8 @@ import pytest
 from huggingface_hub import constants
 
 from facefold.errors import HubError
-from facefold.vision import dlib_pack, hub, sface_pack
-from facefold.vision.align import warp
-from facefold.vision.packs import available_packs, find_pack
+from facefold.vision.geometry import warp
+from facefold.vision.packs import available_packs, dlib, download, find_pack, sface
 
 DETECTOR = "/opencv/face_detection_yunet/resolve/main/face_detection_yunet_2023mar.onnx"
 EMBEDDER = "/opencv/face_recognition_sface/resolve/main/face_recognition_sface_2021dec.onnx"
@@ -56,8 +55,8 @@ def server(tmp_path, monkeypatch):
             server.files = {DETECTOR: detector, EMBEDDER: embedder}
             for part, content in ("DETECTOR", detector), ("EMBEDDER", embedder):
                 sha256 = hashlib.sha256(content).hexdigest()
-                file = dataclasses.replace(getattr(sface_pack, part), sha256=sha256)
-                monkeypatch.setattr(sface_pack, part, file)
+                file = dataclasses.replace(getattr(sface, part), sha256=sha256)
+                monkeypatch.setattr(sface, part, file)
 
         server.offer = offer
         offer(b"detector" * 99, b"embedder" * 99)
@@ -123,11 +122,11 @@ def test_a_failure_is_not_retried_and_leaves_nothing_half_written(
     server.fault, server.requests = fault, []
     with monkeypatch.context() as patch:
         if cause == "no answer":
-            patch.setattr(hub, "_ANSWER_SECONDS", 0.2)
+            patch.setattr(download, "_ANSWER_SECONDS", 0.2)
         with pytest.raises(HubError, match=f"{cause}.*--model FOLDER"):
             find_pack("sface")
     assert len(server.requests) <= 2
-    assert cached(server) == {sface_pack.DETECTOR.name}
+    assert cached(server) == {sface.DETECTOR.name}
     server.fault = None
     assert find_pack("sface").embedder_file.read_bytes() == server.files[EMBEDDER]
 
@@ -151,7 +150,7 @@ def test_the_two_files_in_a_folder_are_the_same_pack(server):
 
 
 def test_an_endless_answer_is_cut_off(server, monkeypatch):
-    monkeypatch.setattr(hub, "_MAX_BYTES", 1000)
+    monkeypatch.setattr(download, "_MAX_BYTES", 1000)
     server.offer(bytes(2**22), b"")
     with pytest.raises(HubError, match="wrong SHA-256"):
         find_pack("sface")
@@ -163,7 +162,7 @@ def test_a_session_that_hangs_or_cannot_start(server, monkeypatch):
     with pytest.raises(HubError, match="socks"):
         find_pack("sface")
     monkeypatch.setattr("huggingface_hub.get_session", server.finished.wait)
-    monkeypatch.setattr(hub, "_ANSWER_SECONDS", 0.05)
+    monkeypatch.setattr(download, "_ANSWER_SECONDS", 0.05)
     with pytest.raises(HubError, match="no answer"):
         find_pack("sface")
 
@@ -179,8 +178,8 @@ def test_without_a_hub_a_new_library_gets_dlib_if_it_is_there(server, monkeypatc
     server.shutdown()
     server.server_close()
     with monkeypatch.context() as patch:
-        absent = dataclasses.replace(dlib_pack.SOURCES["pnet.onnx"], package="absent")
-        patch.setitem(dlib_pack.SOURCES, "pnet.onnx", absent)
+        absent = dataclasses.replace(dlib.SOURCES["pnet.onnx"], package="absent")
+        patch.setitem(dlib.SOURCES, "pnet.onnx", absent)
         with pytest.raises(HubError, match=r"refused.*--model FOLDER"):
             find_pack(None)
     find_pack("dlib")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from facefold.errors import ModelError
-from facefold.vision.yunet import YuNet
+from facefold.vision.detectors.yunet import YuNet
 
 
 @pytest.mark.parametrize("size", [(640, 640), (512, 352), (1000, 701)])
@@ -50,7 +50,7 @@ def test_another_network_is_refused(pack_folder):
 def test_a_second_load_does_without_onnx(pack_folder):
     YuNet(pack_folder / "detector.onnx")
     program = (
-        "import pathlib, sys; from facefold.vision.yunet import YuNet;"
+        "import pathlib, sys; from facefold.vision.detectors.yunet import YuNet;"
         "YuNet(pathlib.Path(sys.argv[1])); sys.exit('onnx' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program, pack_folder / "detector.onnx"], check=True)

@@ -14,10 +14,9 @@ from facefold.catalog.ledger import Entry, Ledger
 from facefold.errors import ExportError, PhotoError
 from facefold.export.folders import Folders
 from facefold.export.originals import CHANGED
-from facefold.export.plan import Plan, Step
+from facefold.export.plan import ExportPlan, Step
 from facefold.export.safety import EDITED, LAST_COPY
-from facefold.files import NO_ROOM, flush, move_to_free_name, partial_name
-from facefold.photos.reading import reason_for
+from facefold.files import NO_ROOM, flush, move_to_free_name, partial_name, reason_for
 from facefold.records import LinkMode, Progress, Skipped
 
 # Waiting for the disk file by file would take longer than copying, so a batch waits together.
@@ -39,7 +38,7 @@ class Exporter:
     """Failures of single files are added to the plan's lists. A full disk raises OSError."""
 
     def __init__(
-        self, plan: Plan, out: Path, folders: Folders, ledger: Ledger, mode: LinkMode
+        self, plan: ExportPlan, out: Path, folders: Folders, ledger: Ledger, mode: LinkMode
     ) -> None:
         self._plan, self._folders, self._ledger, self._mode = plan, folders, ledger, mode
         self._staging = os.path.join(out, "")

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facefold.errors import PhotoError
-from facefold.photos.reading import open_regular, reason_for
+from facefold.files import reason_for
+from facefold.photos.reading import open_regular
 from facefold.photos.sidecars import ENDINGS, PATTERNS, sidecars_among
 from facefold.records import Appearance
 

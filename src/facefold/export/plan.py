@@ -8,29 +8,30 @@ import os
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from facefold.catalog.ledger import Entry
 from facefold.export.folders import Folders, check_plain
-from facefold.export.inventory import Held, Names, inspect
+from facefold.export.names import NamesInFolder
 from facefold.export.originals import Originals, Source, digest_of, source_at
-from facefold.export.report import Action
-from facefold.export.safety import EDITED, LAST_COPY, Safety, other_name
+from facefold.export.safety import EDITED, LAST_COPY, ExportedFile, Safety, inspect, other_name
 from facefold.records import LinkMode, Progress, Skipped
+
+Action = Literal["write", "move", "remove"]
 
 
 class Step(NamedTuple):
     action: Action
     entry: Entry
     """The file to be, or the one to remove."""
-    old: Held | None = None
+    old: ExportedFile | None = None
     """The file that is moved, removed or replaced."""
     source: Source | None = None
     """What is written; for a removal, the original that makes it safe."""
 
 
 @dataclass
-class Plan:
+class ExportPlan:
     steps: list[Step] = field(default_factory=list)
     put: list[Entry] = field(default_factory=list)
     """Corrections to the ledger, and the names that the steps reserve."""
@@ -57,17 +58,17 @@ class Planner:
     ) -> None:
         self._wanted, self._originals, self._folders = wanted, originals, folders
         self._library, self._mode = library, mode
-        self._plan = Plan()
+        self._plan = ExportPlan()
         self._entries: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
         for entry in entries:
             self._entries[entry.folder][entry.name] = entry
         self._safety = Safety(originals, folders, self._entries)
-        self._names: dict[str, Names] = {}
-        self._in_place: dict[tuple[str, str, str], Held] = {}
-        self._stale: defaultdict[str, list[Held]] = defaultdict(list)
+        self._names: dict[str, NamesInFolder] = {}
+        self._in_place: dict[tuple[str, str, str], ExportedFile] = {}
+        self._stale: defaultdict[str, list[ExportedFile]] = defaultdict(list)
         self._patterns: defaultdict[str, set[str]] = defaultdict(set)
 
-    def plan(self, covered: list[Entry], progress: Progress) -> Plan:
+    def plan(self, covered: list[Entry], progress: Progress) -> ExportPlan:
         self._take_stock(covered, progress)
         photos = [*self._wanted, *(photo for photo in self._stale if photo not in self._wanted)]
         for done, photo in enumerate(photos):
@@ -91,7 +92,7 @@ class Planner:
                 followed[entry.folder, entry.photo] = held.entry.photo
             self._file(held, entry)
 
-    def _file(self, held: Held, recorded: Entry) -> None:
+    def _file(self, held: ExportedFile, recorded: Entry) -> None:
         entry = held.entry
         if held.state in ("absent", "foreign"):
             self._plan.drop.append(entry)
@@ -126,7 +127,9 @@ class Planner:
         for held in loose:
             self._retire(held, [sidecars.get(held.entry.pattern, "")])
 
-    def _place(self, folder: str, photo: str, stale: list[Held], patterns: list[str]) -> str:
+    def _place(
+        self, folder: str, photo: str, stale: list[ExportedFile], patterns: list[str]
+    ) -> str:
         """See that the photo is in the folder. Returns its name there, or nothing."""
         here = self._in_place.get((folder, photo, ""))
         if here and here.state != "absent":
@@ -153,7 +156,7 @@ class Planner:
             self._move(mover, folder, name, stale)
         return name
 
-    def _keep_up(self, here: Held) -> None:
+    def _keep_up(self, here: ExportedFile) -> None:
         """A photo that is in place changes only to become the kind of file that was asked for."""
         entry = here.entry
         if here.state == "edited":
@@ -166,12 +169,14 @@ class Planner:
                 return
         self._plan.unchanged[entry.folder] += 1
 
-    def _is_as_asked(self, held: Held) -> bool:
+    def _is_as_asked(self, held: ExportedFile) -> bool:
         if held.form == "symlink" and not os.path.exists(held.path):
             return False
         return held.form == self._mode
 
-    def _place_sidecar(self, entry: Entry, source: Source | None, loose: list[Held]) -> None:
+    def _place_sidecar(
+        self, entry: Entry, source: Source | None, loose: list[ExportedFile]
+    ) -> None:
         """`entry` comes with the name of the photo."""
         here = self._in_place.get((entry.folder, entry.photo, entry.pattern))
         if here and here.state == "edited":
@@ -195,19 +200,19 @@ class Planner:
             elif source:
                 self._write(entry, source)
 
-    def _mover(self, stale: list[Held], pattern: str) -> Held | None:
+    def _mover(self, stale: list[ExportedFile], pattern: str) -> ExportedFile | None:
         movable = (
             held for held in stale if held.entry.pattern == pattern and held.state == "intact"
         )
         return next((held for held in movable if not self._safety.is_original(held)), None)
 
-    def _move(self, held: Held, folder: str, name: str, stale: list[Held]) -> None:
+    def _move(self, held: ExportedFile, folder: str, name: str, stale: list[ExportedFile]) -> None:
         stale.remove(held)
         entry = held.entry._replace(folder=folder, name=name)
         self._plan.put.append(entry._replace(mtime_ns=None))
         self._plan.steps.append(Step("move", entry, held))
 
-    def _write(self, entry: Entry, source: Source, replaced: Held | None = None) -> None:
+    def _write(self, entry: Entry, source: Source, replaced: ExportedFile | None = None) -> None:
         digest = digest_of(source.path) if entry.pattern else entry.photo
         if digest is None:
             self._plan.skipped[source.path] = "cannot be read"
@@ -223,7 +228,7 @@ class Planner:
             self._plan.put.append(entry)
         self._plan.steps.append(Step("write", entry, replaced, source))
 
-    def _retire(self, held: Held, paths: list[str]) -> bool:
+    def _retire(self, held: ExportedFile, paths: list[str]) -> bool:
         """Remove a file that is no longer wanted, if one of `paths` proves that nothing is lost."""
         if obstacle := self._safety.obstacle(held):
             self._keep(held, obstacle)
@@ -238,17 +243,17 @@ class Planner:
             self._keep(held, LAST_COPY)
         return proof is not None
 
-    def _keep(self, held: Held, reason: str) -> None:
+    def _keep(self, held: ExportedFile, reason: str) -> None:
         self._plan.kept.append(Skipped(Path(held.path), reason))
 
-    def _names_in(self, folder: str) -> Names:
+    def _names_in(self, folder: str) -> NamesInFolder:
         if folder not in self._names:
             entries = self._entries[folder].values()
-            self._names[folder] = Names(self._folders.path(folder), entries, self._library)
+            self._names[folder] = NamesInFolder(self._folders.path(folder), entries, self._library)
         return self._names[folder]
 
 
-def _is_outdated(sidecar: Held, source: Source) -> bool:
+def _is_outdated(sidecar: ExportedFile, source: Source) -> bool:
     entry = sidecar.entry
     if (source.size, source.mtime_ns) == (entry.size, entry.source_mtime_ns):
         return False

@@ -1,8 +1,7 @@
 """An export from end to end: lock, plan, carry out, tidy, report."""
 
 import os
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from pathlib import Path
 from typing import get_args
 
@@ -11,11 +10,11 @@ from facefold.errors import ExportError, InputError
 from facefold.export.apply import Exporter
 from facefold.export.folders import SEEN_ONCE, Folders
 from facefold.export.originals import Originals
-from facefold.export.out import mark, opened, respell, tidy
-from facefold.export.plan import Plan, Planner
-from facefold.export.report import Change, ExportReport
-from facefold.photos.reading import reason_for
-from facefold.records import Appearance, LinkMode, Progress, Skipped, quiet
+from facefold.export.output_folder import mark, opened, respell, tidy
+from facefold.export.plan import Planner
+from facefold.export.report import ExportReport, report_of
+from facefold.files import reason_for
+from facefold.records import Appearance, LinkMode, Progress, quiet
 
 
 def export_photos(
@@ -138,42 +137,4 @@ def _export(
             f"cannot export to {out}: {reason_for(error)}. "
             "When that is mended, the same command carries on where this one stopped"
         ) from error
-    return _report(job.photos, wanted, plan, folders)
-
-
-def _report(
-    photos: Mapping[str, int], wanted: Mapping[str, object], plan: Plan, folders: Folders
-) -> ExportReport:
-    done = plan.steps
-    photo_steps = [step for step in done if not step.entry.pattern]
-    actions = Counter(step.action for step in photo_steps)
-    filled = plan.unchanged + Counter(s.entry.folder for s in photo_steps if s.action != "remove")
-    files = sum(photos.values())
-    with_people = sum(photos[photo] for photo in wanted)
-    changes = (
-        Change(
-            step.action,
-            folders.path(step.entry.folder, step.entry.name),
-            step.old.path if step.old and step.action == "move" else step.entry.source,
-        )
-        for step in done
-    )
-    return ExportReport(
-        photos=files,
-        exported=len(wanted) - len(plan.missing),
-        duplicates=with_people - len(wanted),
-        without_people=files - with_people,
-        not_exported=len(plan.missing),
-        written=actions["write"],
-        moved=actions["move"],
-        unchanged=plan.unchanged.total(),
-        removed=actions["remove"],
-        sidecars=len(done) - len(photo_steps),
-        folders={
-            folders.claims[key].name if key != TOP else ".": count
-            for key, count in sorted(filled.items())
-        },
-        changes=tuple(changes),
-        skipped=tuple(Skipped(Path(path), reason) for path, reason in sorted(plan.skipped.items())),
-        kept=tuple(plan.kept),
-    )
+    return report_of(job.photos, wanted, plan, folders)

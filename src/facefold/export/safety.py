@@ -1,16 +1,103 @@
-"""When a file in OUT may go: we wrote it, nobody changed it, and its content is safe elsewhere."""
+"""What has become of the files that an export wrote, and when one may go.
+
+It may if we wrote it, nobody changed it, and its content is safe elsewhere.
+"""
 
 import os
+import stat
 from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
 
+from facefold.catalog.ledger import Entry
 from facefold.export.folders import Folders
-from facefold.export.inventory import Held
 from facefold.export.names import fold
 from facefold.export.originals import Originals, Source, digest_of, source_at
+from facefold.records import LinkMode
 
 EDITED = "edited since it was exported"
 LAST_COPY = "its original is missing or has changed, so it may be the last copy"
 AN_ORIGINAL = "the library knows it as an original"
+
+Signature = tuple[int, int, int]
+
+
+def signature(status: os.stat_result) -> Signature:
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+@dataclass(slots=True)
+class ExportedFile:
+    """A ledger entry beside the facts."""
+
+    entry: Entry
+    path: str
+    state: Literal["intact", "edited", "absent", "foreign"]
+    """Foreign: someone else's file took a name that was reserved."""
+    form: LinkMode = "copy"
+    signature: Signature | None = None
+
+    def is_unchanged(self) -> bool:
+        """Whether nobody has touched the file since it was inspected."""
+        return signature(os.lstat(self.path)) == self.signature
+
+
+def inspect(entry: Entry, path: str, originals: Originals) -> ExportedFile:
+    """The entry in the result is brought up to date where the file proves to be ours."""
+    try:
+        status = os.lstat(path)
+    except FileNotFoundError:
+        return ExportedFile(entry, path, "absent")
+    form: LinkMode = "copy"
+    current = None
+    if stat.S_ISLNK(status.st_mode):
+        form = "symlink"
+        target = os.readlink(path).removeprefix("\\\\?\\")
+        if target == entry.source or originals.hash_at.get(target) == entry.photo:
+            current = _following(entry, target, status, originals)
+    elif stat.S_ISREG(status.st_mode):
+        if status.st_nlink > 1 and (twin := _hard_linked_original(entry, status, originals)):
+            form = "hardlink"
+            if originals.hash_at.get(twin, entry.photo) != entry.photo:
+                current = _following(entry, twin, status, originals)
+        current = current or _by_content(entry, path, status, originals)
+    if current is None:
+        return ExportedFile(entry, path, "foreign" if entry.mtime_ns is None else "edited", form)
+    return ExportedFile(current, path, "intact", form, signature(status))
+
+
+def _following(entry: Entry, source: str, status: os.stat_result, originals: Originals) -> Entry:
+    """A link shows whatever its original has become, so it stands for that photo."""
+    photo = originals.hash_at.get(source, entry.photo)
+    return entry._replace(
+        photo=photo, digest=photo, source=source, size=status.st_size, mtime_ns=status.st_mtime_ns
+    )
+
+
+def _hard_linked_original(entry: Entry, status: os.stat_result, originals: Originals) -> str | None:
+    for path in (entry.source, *originals.paths(entry.photo)):
+        with suppress(OSError):
+            if os.path.samestat(os.stat(path), status):
+                return path
+    return None
+
+
+def _by_content(
+    entry: Entry, path: str, status: os.stat_result, originals: Originals
+) -> Entry | None:
+    if (status.st_size, status.st_mtime_ns) == (entry.size, entry.mtime_ns):
+        return entry
+    # After a kill, or a copy of OUT that lost the dates, only the content can tell.
+    if not entry.pattern and status.st_size != entry.size:
+        return None
+    digest = digest_of(path)
+    if digest != entry.digest:
+        # The kill may have come just after a sidecar was brought up to date.
+        newer = originals.sidecars(entry.photo).get(entry.pattern)
+        if digest is None or newer is None or digest != digest_of(newer):
+            return None
+    return entry._replace(digest=digest, size=status.st_size, mtime_ns=status.st_mtime_ns)
 
 
 class Safety:
@@ -19,7 +106,7 @@ class Safety:
     ) -> None:
         self._originals, self._folders, self._exported = originals, folders, exported
 
-    def obstacle(self, held: Held) -> str | None:
+    def obstacle(self, held: ExportedFile) -> str | None:
         """Why a file may not be removed or replaced. An editor may keep the date, so it is read."""
         if self.is_original(held):
             return AN_ORIGINAL
@@ -29,7 +116,7 @@ class Safety:
             return EDITED
         return None
 
-    def is_original(self, held: Held) -> bool:
+    def is_original(self, held: ExportedFile) -> bool:
         """As when the export was scanned, or an original was swapped for a link to its copy."""
         entry = held.entry
         paths = self._originals.paths(entry.photo)
@@ -38,7 +125,7 @@ class Safety:
         spellings = {*paths, *map(_followed, paths)}
         return any(_is_same_entry(path, held.path) for path in spellings)
 
-    def proof(self, held: Held, paths: Iterable[str]) -> Source | None:
+    def proof(self, held: ExportedFile, paths: Iterable[str]) -> Source | None:
         """The original, if it is at one of `paths` or where it was exported from.
 
         A photo must have the same bytes. A sidecar may have been brought up to date since.
@@ -78,7 +165,7 @@ def _is_same_entry(one: str, other: str) -> bool:
         return False
 
 
-def other_name(held: Held, in_place: Iterable[Held]) -> Source | None:
+def other_name(held: ExportedFile, in_place: Iterable[ExportedFile]) -> Source | None:
     """The very same file where it is wanted, as a kill in the middle of a move leaves it."""
     twins = (other for other in in_place if other.signature == held.signature)
     return next((source_at(twin.path) for twin in twins), None)

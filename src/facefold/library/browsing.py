@@ -23,7 +23,7 @@ from facefold.records import (
     Status,
     Suggestion,
 )
-from facefold.scan.originals import reopen
+from facefold.scan.versions import reopen
 
 if TYPE_CHECKING:
     from facefold.people.grouping import Calibration, FaceSet
@@ -118,7 +118,7 @@ class Browsing(Core):
         """A square JPEG, there even while the photo is offline. Own descriptors have none."""
         if jpeg := photos.thumbnail(self._db, int(face)):
             return jpeg
-        from facefold.scan.analyze import face_at
+        from facefold.vision.faces import face_at
 
         # A box from a dump, or from a tag added after the scan, came without its pixels.
         with suppress(NotFoundError, PhotoError):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Self
 from facefold.catalog import listings, paths, photos, settings
 from facefold.catalog.schema import open_catalog
 from facefold.errors import CatalogError, ModelError, NotFoundError
+from facefold.files import located
 from facefold.people import dump
 from facefold.records import (
     Device,
@@ -24,7 +25,6 @@ from facefold.records import (
     Progress,
     quiet,
 )
-from facefold.scan.plan import located
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

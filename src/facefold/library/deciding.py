@@ -6,14 +6,13 @@ from pathlib import Path
 from facefold.catalog import erase, settings
 from facefold.catalog.schema import SPARE_DECISIONS
 from facefold.errors import InputError, NotFoundError
-from facefold.files import remove_partials
+from facefold.files import located, remove_partials
 from facefold.library.browsing import Browsing
 from facefold.library.core import PathLike
 from facefold.library.grouping import Grouping
 from facefold.people import decisions, dump, names, questions
 from facefold.people.names import PersonKey
 from facefold.records import Box, Decision, Face, Person
-from facefold.scan.plan import located
 
 Faces = int | Iterable[int]
 
@@ -92,7 +91,7 @@ class Deciding(Browsing, Grouping):
 
     def draw(self, photo: int | PathLike, box: Sequence[int], person: PersonKey) -> Face:
         """Mark a missed face: left, top, width, height. It is exported, and never an exemplar."""
-        from facefold.scan.analyze import face_at
+        from facefold.vision.faces import face_at
 
         found, area = self._photo(photo), Box(*map(int, box))
         across = 0 <= area.left < area.left + area.width <= found.width

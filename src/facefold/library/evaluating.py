@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from facefold.datafiles.hints import NO_HINTS, Hints
+from facefold.files import located
 from facefold.library import Library
 from facefold.library.core import PathLike
 from facefold.people.evaluation.labels import Label, read_labels
@@ -17,7 +18,6 @@ from facefold.people.evaluation.matching import LabelledFaces, match_labels
 from facefold.people.evaluation.report import Evaluation, evaluate_faces
 from facefold.people.grouping import FaceSet
 from facefold.records import Device, GroupSettings, Notify, Progress, quiet
-from facefold.scan.plan import located
 
 
 def evaluate(

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 from facefold.catalog import casts, erase, paths, photos, settings
 from facefold.errors import NotFoundError
+from facefold.files import located
 from facefold.library.core import PathLike, Paths, all_located
 from facefold.library.grouping import Grouping
 from facefold.records import LinkMode, Match, Photo
-from facefold.scan.originals import sidecar_stamps, unchanged
-from facefold.scan.plan import located
+from facefold.scan.versions import sidecar_stamps, unchanged
 
 if TYPE_CHECKING:
     from facefold.export import ExportReport, TagReport

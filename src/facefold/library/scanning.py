@@ -26,7 +26,7 @@ from facefold.scan.run import Scan
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from facefold.scan.own import PhotoKey
+    from facefold.scan.descriptors import PhotoKey
     from facefold.scan.pool import Pool
     from facefold.vision.packs import Pack
 
@@ -103,10 +103,10 @@ class Scanning(Grouping):
     def who(self, photos: Paths) -> Recognition:
         """Name each face in these photos, which are not added to the library."""
         from facefold.people import known
-        from facefold.scan.outside import look_at
+        from facefold.scan.run import faces_in_files
 
         with closing(self._pool(self._pack(), None, None)) as pool:
-            found, skipped = look_at(all_located(photos), pool, self.progress)
+            found, skipped = faces_in_files(all_located(photos), pool, self.progress)
         matches = known.identify(self._db, self._pack_in_use(), found)
         faceless = tuple(path for path, faces in found if not faces)
         return Recognition(tuple(matches), faceless, tuple(skipped))
@@ -127,7 +127,7 @@ class Scanning(Grouping):
         other key. By default each has a photo of its own. `quality` runs from 0 to 1.
         """
         from facefold.people.grouping import FaceSet
-        from facefold.scan.own import add_own
+        from facefold.scan.descriptors import store_descriptors
 
         if not (math.isfinite(match_distance) and 0 < match_distance < 2):
             raise InputError(f"match_distance must lie between 0 and 2, not {match_distance}")
@@ -136,7 +136,7 @@ class Scanning(Grouping):
         pack = PackInUse(OWN_PACK, f"own, {size} numbers", float(match_distance))
         with self._job(), self._db.writing():
             self._adopt_own(pack)
-            return add_own(
+            return store_descriptors(
                 self._db, pack.fingerprint, faces.descriptors, faces.quality, photos, boxes
             )
 
@@ -151,7 +151,7 @@ class Scanning(Grouping):
 
     def _pool(self, pack: Pack, workers: int | None, scheduler: str | None) -> Pool:
         if scheduler:
-            from facefold.scan.cluster import DaskPool
+            from facefold.scan.dask_pool import DaskPool
 
             return DaskPool(pack, self.device, scheduler)
         from facefold.scan.processes import ProcessPool

@@ -1,4 +1,4 @@
-"""One decoder per family of formats. A file's first bytes choose it, and no other is tried."""
+"""One decoder per family of formats. Camera RAW, which builds on these, is in `raw`."""
 
 import re
 import warnings
@@ -14,8 +14,7 @@ from PIL import ExifTags, Image, ImageFile
 
 from facefold.errors import PhotoError
 from facefold.photos.colour import Pixels, corrected, rgb_pixels
-from facefold.photos.formats import format_of
-from facefold.photos.limits import MAX_JPEG_SCANS, MAX_PIXELS, MAX_SIDE
+from facefold.photos.formats import MAX_JPEG_SCANS, MAX_PIXELS, MAX_SIDE
 from facefold.photos.orientation import TURNS
 
 _READERS = {
@@ -37,19 +36,6 @@ _DATE = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)(?:\D(\d\d)\D(\d\d)(?:\D(\d\d))?)?")
 # Pillow's own limit, which some of its readers apply inside, is below a 200-megapixel photo.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-
-
-def decoder_for(data: bytes) -> "Decoder":
-    name = format_of(data)
-    if name is None:
-        raise PhotoError("not a photo in a format that facefold reads" if data else "empty file")
-    with decoding(name):
-        if name in ("RAW", "TIFF"):
-            from facefold.photos import raw
-
-            if name == "RAW" or raw.is_raw_tiff(data):
-                return raw.preview_decoder(data)
-        return (JpegDecoder if name == "JPEG" else Decoder)(data, name)
 
 
 @contextmanager

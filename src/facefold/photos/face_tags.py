@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 
 from facefold.errors import PhotoError
-from facefold.files import replacing
-from facefold.photos.limits import MAX_XMP_BYTES
+from facefold.files import reason_for, replacing
+from facefold.photos.formats import MAX_XMP_BYTES
 from facefold.photos.picture import Picture, open_photo
-from facefold.photos.reading import read_bytes, reason_for
+from facefold.photos.reading import read_bytes
 from facefold.photos.sidecars import xmp_sidecars
 from facefold.records import Region, Skipped, quiet
 

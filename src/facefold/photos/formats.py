@@ -1,6 +1,16 @@
-"""Which files are photos: by name for the walk, and by content for the choice of decoder."""
+"""Which files are photos, by name and by content, and how large they may be."""
 
 import re
+
+# Past a limit, that one file is refused. docs/formats.md lists them.
+MAX_FILE_BYTES = 2**30
+MAX_PIXELS = 300_000_000
+MAX_SIDE = 200_000
+MAX_JPEG_SCANS = 500
+MAX_XMP_BYTES = 16 * 2**20
+MAX_XMP_DEPTH = 64
+MAX_XMP_ELEMENTS = 200_000
+MAX_REGIONS = 1_000
 
 DEVELOPED_SUFFIXES = frozenset({"jpg", "jpeg", "jpe", "jfif", "heic", "heif", "hif"})
 """What a camera writes beside a RAW file."""

@@ -6,6 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from facefold.errors import PhotoError
+from facefold.photos.formats import format_of
 from facefold.photos.reading import read_bytes
 
 if TYPE_CHECKING:
@@ -43,9 +45,20 @@ class Picture:
 
 def open_photo(source: Path | bytes) -> Picture:
     """Open a photo by its content, whatever its name. Raises `PhotoError` with the reason."""
-    from facefold.photos.decoders import decoder_for
+    return Picture(_decoder_for(source if isinstance(source, bytes) else read_bytes(Path(source))))
 
-    return Picture(decoder_for(source if isinstance(source, bytes) else read_bytes(Path(source))))
+
+def _decoder_for(data: bytes) -> Decoder:
+    """A file's first bytes choose its decoder, and no other is tried."""
+    from facefold.photos import decoders, raw
+
+    name = format_of(data)
+    if name is None:
+        raise PhotoError("not a photo in a format that facefold reads" if data else "empty file")
+    with decoders.decoding(name):
+        if name == "RAW" or (name == "TIFF" and raw.is_raw_tiff(data)):
+            return raw.preview_decoder(data)
+        return (decoders.JpegDecoder if name == "JPEG" else decoders.Decoder)(data, name)
 
 
 def jpeg_bytes(pixels: Pixels, *, quality: int = 85) -> bytes:

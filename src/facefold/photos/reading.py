@@ -8,13 +8,8 @@ from io import FileIO
 from pathlib import Path
 
 from facefold.errors import PhotoError
-from facefold.photos.limits import MAX_FILE_BYTES
-
-
-def reason_for(error: OSError) -> str:
-    """The system's words for an error, without the path."""
-    words = error.strerror or str(error)
-    return words[:1].lower() + words[1:]
+from facefold.files import reason_for
+from facefold.photos.formats import MAX_FILE_BYTES
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from facefold.errors import PhotoError
 from facefold.photos import xmp
-from facefold.photos.limits import MAX_REGIONS
+from facefold.photos.formats import MAX_REGIONS
 from facefold.photos.orientation import TURNS, Area
 from facefold.photos.overlap import pair_boxes
 from facefold.records import Box, Region

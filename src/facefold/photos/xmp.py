@@ -6,7 +6,7 @@ from typing import Any
 from lxml import etree
 
 from facefold.errors import PhotoError
-from facefold.photos.limits import MAX_XMP_BYTES, MAX_XMP_DEPTH, MAX_XMP_ELEMENTS
+from facefold.photos.formats import MAX_XMP_BYTES, MAX_XMP_DEPTH, MAX_XMP_ELEMENTS
 
 Element = Any
 """An lxml element; the library ships no types."""

@@ -14,7 +14,7 @@ from facefold.photos.overlap import pair_boxes
 from facefold.records import FoundFace, Skipped
 
 if TYPE_CHECKING:
-    from facefold.vision.parts import Networks
+    from facefold.vision.networks import Networks
 
 
 class Task(NamedTuple):
@@ -62,7 +62,7 @@ def examine(task: Task, networks: Networks) -> Findings | Failure:
 
 
 def _findings(task: Task, data: bytes, networks: Networks) -> Findings:
-    from facefold.scan.analyze import face_at, find_faces
+    from facefold.vision.faces import face_at, find_faces
 
     picture = photos.open_photo(data)
     facts = facts_of(data, picture)

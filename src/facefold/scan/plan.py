@@ -10,13 +10,14 @@ from pathlib import Path
 
 from facefold.catalog import paths
 from facefold.catalog.database import Database
-from facefold.errors import InputError, NotFoundError
+from facefold.errors import NotFoundError
+from facefold.files import is_gone
 from facefold.photos import Other, PhotoFile, walk
 from facefold.records import Progress, Skipped
 
 
 @dataclass
-class Plan:
+class ScanPlan:
     read: list[PhotoFile] = field(default_factory=list)
     unchanged: int = 0
     skipped: list[Skipped] = field(default_factory=list)
@@ -26,16 +27,6 @@ class Plan:
     offline: list[Path] = field(default_factory=list)
     deleted: list[Path] = field(default_factory=list)
     old_failures: list[bytes] = field(default_factory=list)
-
-
-def located(path: str | os.PathLike[str]) -> Path:
-    """One spelling for each place. A link to a file keeps its name, since its sidecars do."""
-    if not os.fspath(path):
-        raise InputError("a path cannot be empty")
-    typed = Path(os.path.expanduser(path))  # noqa: PTH111
-    if os.path.isfile(typed):  # noqa: PTH113
-        return Path(os.path.realpath(typed.parent)) / typed.name
-    return Path(os.path.realpath(typed))
 
 
 def failure_stamp(file: PhotoFile) -> str:
@@ -57,7 +48,7 @@ def plan_scan(
     skip: Sequence[Path],
     retry: bool,
     progress: Progress,
-) -> Plan:
+) -> ScanPlan:
     known, failed = {}, {}
     reachable = []
     for root in roots:
@@ -69,7 +60,7 @@ def plan_scan(
         elif not below:
             raise NotFoundError(f"there is no file or folder {root}")
 
-    plan = Plan()
+    plan = ScanPlan()
     for count, found in enumerate(walk(reachable, exclude=exclude, skip=skip)):
         if count % 256 == 0:
             progress("Looking for photos", count, None)
@@ -95,7 +86,7 @@ def plan_scan(
     return plan
 
 
-def _sort_out_missing(plan: Plan, unseen: Sequence[Path]) -> None:
+def _sort_out_missing(plan: ScanPlan, unseen: Sequence[Path]) -> None:
     """A file was deleted if its folder is there without it. Otherwise its drive may be away."""
     has_files = cache(_has_files)
     for path in unseen:
@@ -103,15 +94,6 @@ def _sort_out_missing(plan: Plan, unseen: Sequence[Path]) -> None:
             continue  # Only excluded from this scan.
         deleted = has_files(path.parent) and is_gone(path)
         (plan.deleted if deleted else plan.offline).append(path)
-
-
-def is_gone(path: Path) -> bool:
-    """Surely not there, which is more than not being readable."""
-    try:
-        path.lstat()
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-    return False
 
 
 def _has_files(folder: Path) -> bool:

@@ -7,16 +7,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from facefold.catalog import paths, photos
 from facefold.catalog.database import Database
 from facefold.catalog.photos import PhotoFacts
-from facefold.errors import PhotoError
-from facefold.photos import PhotoFile, read_bytes
-from facefold.records import PackInUse, Progress, ScanReport, Skipped, Tag
+from facefold.errors import NotFoundError, PhotoError
+from facefold.files import is_gone
+from facefold.photos import PhotoFile, read_bytes, walk
+from facefold.records import FoundFace, PackInUse, Progress, ScanReport, Skipped, Tag
 from facefold.scan.examine import Failure, Findings, Task, content_hash
-from facefold.scan.plan import Plan, failure_stamp
+from facefold.scan.plan import ScanPlan, failure_stamp
 from facefold.scan.pool import Outcome, Pool, in_order
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ ImportTags = Callable[[Sequence[Tag]], int]
 @dataclass
 class Scan:
     db: Database
-    plan: Plan
+    plan: ScanPlan
     pack: PackInUse
     import_tags: ImportTags
     """Turns tags into decisions, in the transaction of their photos, and counts them."""
@@ -132,3 +134,28 @@ class Scan:
             paths.remove(self.db, [file.path])
         stamp = failure_stamp(file) if failure.lasting else None
         paths.add_failures(self.db, self.failed[-1:], stamp)
+
+
+def faces_in_files(
+    roots: Sequence[Path], pool: Pool, progress: Progress
+) -> tuple[list[tuple[Path, list[FoundFace]]], list[Skipped]]:
+    """Each photo with its faces, and the files that could not be read. Nothing is stored."""
+    if missing := next(filter(is_gone, roots), None):
+        raise NotFoundError(f"there is no file or folder {missing}")
+    files, skipped = [], []
+    for item in walk(roots):
+        if isinstance(item, PhotoFile):
+            files.append(item.path)
+        elif isinstance(item, Skipped):
+            skipped.append(item)
+        elif item.path in roots:
+            skipped.append(Skipped(item.path, "not a photo"))
+    found = []
+    jobs = ((path, Task(path, tags=False)) for path in files)
+    for done, (path, outcome) in enumerate(in_order(pool, jobs), 1):
+        progress("Finding faces", done, len(files))
+        if isinstance(outcome, Failure):
+            skipped.append(Skipped(path, outcome.reason))
+        else:
+            found.append((path, outcome.faces or []))
+    return found, skipped

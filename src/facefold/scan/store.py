@@ -9,12 +9,13 @@ from facefold.catalog import paths, photos
 from facefold.catalog.clone import clone_photo
 from facefold.catalog.database import Database
 from facefold.catalog.photos import StoredPhoto
+from facefold.files import is_gone
 from facefold.photos import PhotoFile
 from facefold.photos.overlap import pair_boxes
 from facefold.records import FoundFace, PackInUse, Tag
 from facefold.scan.examine import Findings
-from facefold.scan.plan import Plan, is_gone
-from facefold.scan.retouch import is_retouch
+from facefold.scan.plan import ScanPlan
+from facefold.scan.versions import is_retouch
 
 _NAMESAKES = 8
 """How many vanished files of its name a new file is compared with."""
@@ -27,7 +28,7 @@ class Stored(NamedTuple):
 
 
 class Store:
-    def __init__(self, db: Database, pack: PackInUse, plan: Plan) -> None:
+    def __init__(self, db: Database, pack: PackInUse, plan: ScanPlan) -> None:
         self._db, self._pack = db, pack
         self._sizes = Counter(file.size for file in plan.read)
         self._swept: set[int] = set()

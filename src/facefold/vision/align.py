@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facefold.vision.parts import Floats, Image
+from facefold.vision.networks import Floats
 
 Alignment = Callable[[Floats, Floats], Floats]
 """From a box and five landmarks to the 2 x 3 affine map from the image to the crop."""
@@ -60,8 +59,3 @@ class BoxCrop:
         # Affine maps take pixel centres, half a pixel in from the box's edge.
         shift = self.margin / 2 - 0.5 - (box[:2] - 0.5) * zoom
         return np.column_stack([np.diag(zoom), shift]).astype(np.float32)
-
-
-def warp(image: Image, transform: Floats, width: int, height: int | None = None) -> Image:
-    """The crop, square unless it has a height, and black where it leaves the image."""
-    return np.asarray(cv2.warpAffine(image, transform, (width, height or width)))

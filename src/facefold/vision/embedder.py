@@ -9,7 +9,7 @@ import numpy as np
 from facefold.errors import ModelError
 from facefold.records import Device
 from facefold.vision.align import Alignment
-from facefold.vision.parts import Floats, Image
+from facefold.vision.networks import Floats, Image
 from facefold.vision.runtime import is_fixed, open_session, resolve_device, run
 
 # A CPU is fastest while one crop's activations stay in its cache; a GPU wants many at once.

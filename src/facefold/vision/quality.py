@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from facefold.vision.align import arcface, similarity
-from facefold.vision.parts import Floats, Image
+from facefold.vision.networks import Floats, Image
 
 _FRONTAL = np.array(arcface().points)
 _SHARPNESS_SIDE = 64

@@ -4,8 +4,8 @@ import pytest
 from onnx import helper
 
 from facefold.errors import ModelError
-from facefold.vision.network_builder import NetworkBuilder
-from facefold.vision.network_file import edited, expand_prelus, freeze_weights, prepared
+from facefold.vision.onnx_edits import edited, expand_prelus, freeze_weights, prepared
+from facefold.vision.packs.dlib_to_onnx import NetworkBuilder
 from facefold.vision.runtime import open_session, run
 
 

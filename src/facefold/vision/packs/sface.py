@@ -6,8 +6,8 @@ from pathlib import Path
 from facefold.errors import HubError
 from facefold.records import Notify
 from facefold.vision.cache import cache_folder, filling, is_intact
-from facefold.vision.hub import HubFile, download
-from facefold.vision.recipe import Description, Pack, Preprocessing, fingerprint
+from facefold.vision.packs.download import HubFile, download
+from facefold.vision.packs.pack import Description, Pack, Preprocessing, fingerprint
 
 NAME = "sface"
 MATCH_DISTANCE = 0.637

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from facefold.photos import Picture
-from facefold.vision.align import warp
-from facefold.vision.parts import MIRRORED_ORDER, Detections, Floats, Image
+from facefold.vision.geometry import compose, warp, zoom_of
+from facefold.vision.networks import Floats, Image
 
 MAX_DECODED_PIXELS = 64_000_000
 """Larger photos are read at half scale or less, which bounds a worker's memory."""
@@ -60,48 +60,3 @@ def _enlarging(factor: int) -> Floats:
     """A pixel stands for a square of `factor` pixels each way, and lies at its middle."""
     shift = (factor - 1) / 2
     return np.array([[factor, 0, shift], [0, factor, shift]], np.float32)
-
-
-def centred(x: float, y: float, zoom: float, angle: float, width: int, height: int) -> Floats:
-    """Puts (x, y) in the middle of a view, turning what leans clockwise by `angle` upright."""
-    cos, sin = zoom * math.cos(angle), zoom * math.sin(angle)
-    across, down = (width - 1) / 2 - cos * x - sin * y, (height - 1) / 2 + sin * x - cos * y
-    return np.array([[cos, sin, across], [-sin, cos, down]], np.float32)
-
-
-def mirrored(transform: Floats, width: int) -> Floats:
-    """The same view, with left and right swapped."""
-    return compose(np.array([[-1, 0, width - 1], [0, 1, 0]], np.float32), transform)
-
-
-def compose(second: Floats, first: Floats) -> Floats:
-    """One transform after another."""
-    both = second[:, :2] @ first
-    both[:, 2] += second[:, 2]
-    return both
-
-
-def invert(transform: Floats) -> Floats:
-    return np.asarray(cv2.invertAffineTransform(transform))
-
-
-def apply(transform: Floats, points: Floats) -> Floats:
-    return points @ transform[:, :2].T + transform[:, 2]
-
-
-def zoom_of(transform: Floats) -> float:
-    (a, b, _), (c, d, _) = transform.tolist()
-    return math.sqrt(abs(a * d - b * c))
-
-
-def moved(found: Detections, transform: Floats) -> Detections:
-    """Faces in another frame. Boxes keep their shape, and turn only by quarter turns."""
-    (a, b, _), (c, d, _) = transform.tolist()
-    centres = apply(transform, found.boxes[:, :2] + found.boxes[:, 2:] * np.float32(0.5))
-    sizes = found.boxes[:, 2:] * zoom_of(transform)
-    if abs(b) > abs(a):
-        sizes = sizes[:, ::-1]
-    landmarks = apply(transform, found.landmarks)
-    if a * d < b * c:
-        landmarks = landmarks[:, MIRRORED_ORDER]
-    return Detections(np.hstack([centres - sizes / 2, sizes]), landmarks, found.scores)

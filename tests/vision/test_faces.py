@@ -9,11 +9,11 @@ from examples.make_sample import orl_faces
 from facefold.errors import PhotoError
 from facefold.photos import jpeg_bytes, open_photo
 from facefold.records import Box
-from facefold.scan import search
-from facefold.scan.analyze import THUMBNAIL_SIZE, face_at, find_faces
+from facefold.vision import search
+from facefold.vision.detectors.scrfd import Scrfd
+from facefold.vision.faces import THUMBNAIL_SIZE, face_at, find_faces
+from facefold.vision.networks import Networks
 from facefold.vision.packs import find_pack
-from facefold.vision.parts import Networks
-from facefold.vision.scrfd import Scrfd
 
 
 @pytest.fixture(scope="module", params=["mtcnn", "yunet", "scrfd"])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NoReturn, TypeGuard, TypeVar, get_args
 
 from facefold.errors import ModelError
-from facefold.vision.recipe import Description, DetectorKind, Points, Preprocessing
+from facefold.vision.packs.pack import Description, DetectorKind, Points, Preprocessing
 
 MAX_BYTES = 8192
 _SIZES = range(16, 1025)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facefold.records import Box
-from facefold.vision.boxes import overlaps, suppress
+from facefold.vision.geometry import overlaps, suppress
 
 boxes = st.lists(st.builds(Box, *[st.integers(0, 20)] * 2, *[st.integers(1, 20)] * 2), min_size=1)
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from facefold.errors import ModelError
 from facefold.records import Device
-from facefold.vision.boxes import join, select, suppress
-from facefold.vision.network_file import prepared
-from facefold.vision.parts import Detections, Floats, Image
+from facefold.vision.geometry import join, select, suppress
+from facefold.vision.networks import Detections, Floats, Image
+from facefold.vision.onnx_edits import prepared
 from facefold.vision.runtime import is_fixed, open_session, run
 
 _STRIDES = (8, 16, 32)

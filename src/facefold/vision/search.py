@@ -6,18 +6,18 @@ its best face is not upright, and a second decode when a face has too few pixels
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
 from facefold.errors import PhotoError
 from facefold.photos import Picture
-from facefold.scan.looks import CLOSE, QUARTER, WIDE, Face, Looker, blend
-from facefold.scan.sweeps import distinct, sweep
-from facefold.scan.views import Canvas
-from facefold.vision.boxes import overlaps
-from facefold.vision.parts import Detector
+from facefold.vision.canvas import Canvas
+from facefold.vision.geometry import centred, invert, mirrored, moved, overlaps, suppress
+from facefold.vision.networks import Detector, Floats
 
 MAX_FACES = 2000
 """A photo with more is refused."""
@@ -38,9 +38,60 @@ _LARGE_IN_OVERVIEW = 32
 _GROUP, _CROWD, _WITNESSES = 3, 6, 3
 # By how much a turned look has to beat an upright one.
 _CLEARLY = 0.03
+# Tiles bound a network's memory. A face wider than their overlap is left to a coarser sweep.
+_TILE, _OVERLAP = 1280, 256
+_SAME_FACE = 0.5
+
+QUARTER = math.pi / 2
 
 
-def locate(picture: Picture, detector: Detector) -> tuple[list[Face], Canvas]:
+class Sighting(NamedTuple):
+    """A face as one view showed it, in the photo's frame. Its landmarks tell which way up it is."""
+
+    box: Floats
+    landmarks: Floats
+    score: float
+
+    @property
+    def size(self) -> float:
+        return float(max(self.box[2], self.box[3]))
+
+    @property
+    def lean(self) -> float:
+        """Clockwise, in radians. From the eyes to the mouth, since a profile has no eye line."""
+        across, down = self._eyes_to_mouth
+        return math.atan2(-across, down)
+
+    @property
+    def turn(self) -> int:
+        """The lean in whole quarter turns, from 0 to 3."""
+        return round(self.lean / QUARTER) % 4
+
+    @property
+    def in_profile(self) -> bool:
+        """Seen from the front, the eyes are about as far apart as they are from the mouth."""
+        return math.dist(*self.landmarks[:2].tolist()) < 0.7 * math.hypot(*self._eyes_to_mouth)
+
+    @property
+    def _eyes_to_mouth(self) -> tuple[float, float]:
+        xs, ys = self.landmarks.T.tolist()
+        return (xs[3] + xs[4] - xs[0] - xs[1]) / 2, (ys[3] + ys[4] - ys[0] - ys[1]) / 2
+
+
+class _Framing(NamedTuple):
+    """The side of a view, and the size of the face in it."""
+
+    side: int
+    face: int
+
+
+_WIDE = _Framing(96, 48)
+"""With its surroundings, a face is best told from a thing, and up from down."""
+_CLOSE = _Framing(96, 76)
+"""Landmarks are best placed on a face that nearly fills the view."""
+
+
+def search_faces(picture: Picture, detector: Detector) -> tuple[list[Sighting], Canvas]:
     """The faces of a photo, best first, and a canvas with enough pixels for each."""
     search = _Search(picture, detector)
     return search.run(), search.canvas
@@ -53,7 +104,7 @@ def _overview_zoom(width: int, height: int) -> float:
     return min(side, _OVERVIEW_SHORT_SIDE_MOST, short) / short
 
 
-def _best(faces: Sequence[Face]) -> float:
+def _best(faces: Sequence[Sighting]) -> float:
     return max((face.score for face in faces), default=0.0)
 
 
@@ -62,7 +113,7 @@ def _check_count(faces: int) -> None:
         raise PhotoError(f"over the limit of {MAX_FACES:,} faces")
 
 
-def _count_small(faces: Sequence[Face], zoom: float) -> int:
+def _count_small(faces: Sequence[Sighting], zoom: float) -> int:
     return sum(face.size * zoom < _SMALL_IN_SWEEP for face in faces)
 
 
@@ -92,50 +143,50 @@ class _Search:
         # Most of a JPEG's decoding time is the same at any scale, so take enough for one finer
         # sweep and for most faces at once.
         self.canvas = Canvas(picture, 1.5 * self._overview)
-        self._looker = Looker(self.canvas, detector)
+        self._looker = _Looker(self.canvas, detector)
         self._minor_size = max(_MINOR_IN_OVERVIEW / self._overview, _MINOR_IN_PHOTO)
 
-    def run(self) -> list[Face]:
+    def run(self) -> list[Sighting]:
         faces = self._coarse(0)
         if _best(faces) < self._bars.turned:
             bar = self._bars.turned if faces else self._bars.confident
             bar = max(bar, _best(faces) + _CLEARLY)
-            faces = distinct(faces + [f for f in self._glance_sideways() if f.score >= bar])
+            faces = _distinct(faces + [f for f in self._glance_sideways() if f.score >= bar])
         turn = self._way_up(faces)
         if turn:
             trusted = [f for f in faces if f.turn == turn or f.score >= self._bars.sure]
-            faces = distinct(trusted + self._coarse(turn))
+            faces = _distinct(trusted + self._coarse(turn))
         faces = self._finer(faces, turn)
         sizes = [face.size for face in faces if face.score >= self._bars.confident]
         self.canvas.require(ENOUGH_FACE / min(sizes, default=math.inf))
         return [refined for face in faces if (refined := self._refine(face))]
 
-    def _way_up(self, faces: Sequence[Face]) -> int:
+    def _way_up(self, faces: Sequence[Sighting]) -> int:
         """The best faces vote. The rest were not tried in every turn."""
         votes = [0.0] * 4
         for face in faces[:_WITNESSES]:
             votes[face.turn] += face.score - self._bars.likely
         return votes.index(max(votes))
 
-    def _coarse(self, turn: int) -> list[Face]:
+    def _coarse(self, turn: int) -> list[Sighting]:
         """The overview, and a far smaller view for tight crops and faces that fill the frame."""
-        proposals = sweep(self.canvas, self._detector, self._overview, turn)
+        proposals = _sweep(self.canvas, self._detector, self._overview, turn)
         longest = max(self.canvas.width, self.canvas.height)
         # Beside a sure face of some size there is no room for one that fills the frame.
         if not any(f.score >= self._bars.sure and f.size > longest / 8 for f in proposals):
             zoom = _WHOLE_SIDE / longest
-            proposals += sweep(self.canvas, self._detector, zoom, turn, _WHOLE_BORDER)
+            proposals += _sweep(self.canvas, self._detector, zoom, turn, _WHOLE_BORDER)
         return self._settle_all(proposals, turn)
 
-    def _glance_sideways(self) -> list[Face]:
+    def _glance_sideways(self) -> list[Sighting]:
         """Faces in the other three turns, at half of the overview's pixels each."""
         faces = []
         for turn in (1, 2, 3):
-            proposals = sweep(self.canvas, self._detector, 0.7 * self._overview, turn)
-            faces += self._settle_all(distinct(proposals)[:_WITNESSES], turn)
+            proposals = _sweep(self.canvas, self._detector, 0.7 * self._overview, turn)
+            faces += self._settle_all(_distinct(proposals)[:_WITNESSES], turn)
         return faces
 
-    def _finer(self, faces: list[Face], turn: int) -> list[Face]:
+    def _finer(self, faces: list[Sighting], turn: int) -> list[Sighting]:
         """Small faces hint at smaller ones, and so does a group. A crowd earns a third sweep."""
         zoom = self._overview
         if not faces:  # Twice the pixels, before a photo is filed as having nobody in it.
@@ -148,7 +199,7 @@ class _Search:
             faces = self._add(faces, 2 * zoom, turn, self._bars.turned)
         return faces
 
-    def _add(self, faces: list[Face], zoom: float, turn: int, bar: float) -> list[Face]:
+    def _add(self, faces: list[Sighting], zoom: float, turn: int, bar: float) -> list[Sighting]:
         """These faces, and the others that a sweep at this zoom finds."""
         zoom = min(zoom, self.canvas.finest)
         if zoom < 1.2 * self._swept:
@@ -156,14 +207,14 @@ class _Search:
         self._swept = zoom
         self.canvas.require(0.75 * zoom)
         known = np.array([face.box for face in faces]).reshape(-1, 4)
-        proposals = sweep(self.canvas, self._detector, zoom, turn)
+        proposals = _sweep(self.canvas, self._detector, zoom, turn)
         new = [face for face in proposals if overlaps(face.box, known).max(initial=0) < 0.5]
-        faces = distinct(faces + [f for f in self._settle_all(new, turn) if f.score >= bar])
+        faces = _distinct(faces + [f for f in self._settle_all(new, turn) if f.score >= bar])
         _check_count(len(faces))
         return faces
 
-    def _settle_all(self, proposals: Sequence[Face], turn: int) -> list[Face]:
-        proposals = distinct([face for face in proposals if face.size >= MIN_FACE])
+    def _settle_all(self, proposals: Sequence[Sighting], turn: int) -> list[Sighting]:
+        proposals = _distinct([face for face in proposals if face.size >= MIN_FACE])
         _check_count(sum(face.score >= self._bars.confident for face in proposals))
         witnesses = _WITNESSES if _best(proposals) < self._bars.sure else 0
         settled = (
@@ -172,9 +223,9 @@ class _Search:
             # Foliage and crowds yield dozens of faint specks, and a few are enough as hints.
             if rank < _CROWD or face.score >= self._bars.likely or face.size >= self._minor_size
         )
-        return distinct([face for face in settled if face is not None])
+        return _distinct([face for face in settled if face is not None])
 
-    def _settle(self, proposal: Face, turn: int, *, witness: bool) -> Face | None:
+    def _settle(self, proposal: Sighting, turn: int, *, witness: bool) -> Sighting | None:
         """The face, scored by the sweep and a look together, or None if it is no face.
 
         A witness is tried in every turn however small it is, to learn which way is up.
@@ -182,7 +233,7 @@ class _Search:
         bars, minor = self._bars, proposal.size < self._minor_size
         if proposal.score >= bars.sure:
             return proposal
-        seen = self._looker.with_mirror(proposal, WIDE, turn * QUARTER)
+        seen = self._looker.with_mirror(proposal, _WIDE, turn * QUARTER)
         if (witness and _best(seen) < bars.sure) or (not minor and _best(seen) < bars.turned):
             others = self._looker.turned(proposal, [n for n in range(4) if n != turn])
             if _best(others) > max(_best(seen) + _CLEARLY, proposal.score, bars.turned):
@@ -192,13 +243,90 @@ class _Search:
             score = _best(seen)
         if score < (bars.confident if minor else bars.likely):
             return None
-        return blend([proposal, *seen])._replace(score=score)
+        return _blend([proposal, *seen])._replace(score=score)
 
-    def _refine(self, face: Face) -> Face | None:
+    def _refine(self, face: Sighting) -> Sighting | None:
         """Steadier landmarks, which do more for a descriptor than anything else at this price."""
-        seen = self._looker.with_mirror(face, CLOSE, face.lean)
+        seen = self._looker.with_mirror(face, _CLOSE, face.lean)
         seen = [sighting for sighting in seen if sighting.score >= self._bars.likely]
         large = face.size * self._overview >= _LARGE_IN_OVERVIEW
         if large and not seen and face.score < self._bars.confident:
             return None  # With this many pixels a face would show. It is a hand, or hair.
-        return face._replace(landmarks=blend([face, *seen, *seen]).landmarks)
+        return face._replace(landmarks=_blend([face, *seen, *seen]).landmarks)
+
+
+def _sweep(
+    canvas: Canvas, detector: Detector, zoom: float, turn: int, border: int = 0
+) -> list[Sighting]:
+    """The detector over the whole photo, once that is turned back by `turn` quarters."""
+    sides = (canvas.height, canvas.width) if turn % 2 else (canvas.width, canvas.height)
+    columns, rows = (max(round(side * zoom), 1) + 2 * border for side in sides)
+    x, y = (canvas.width - 1) / 2, (canvas.height - 1) / 2
+    whole = centred(x, y, zoom, turn * QUARTER, columns, rows)
+    faces: list[Sighting] = []
+    for top, height in _tiles(rows):
+        for left, width in _tiles(columns):
+            transform = whole - np.array([[0, 0, left], [0, 0, top]], np.float32)
+            found = detector.detect(canvas.view(transform, width, height))
+            boxes, landmarks, scores = moved(found, invert(transform))
+            faces += map(Sighting, boxes, landmarks, scores.tolist())
+    return faces
+
+
+def _distinct(faces: Sequence[Sighting]) -> list[Sighting]:
+    """The best sighting of each face, best first."""
+    if len(faces) < 2:
+        return list(faces)
+    boxes = np.array([face.box for face in faces])
+    scores = np.array([face.score for face in faces], np.float32)
+    return [faces[row] for row in suppress(boxes, scores, _SAME_FACE, of_smaller=True)]
+
+
+def _tiles(length: int) -> Iterator[tuple[int, int]]:
+    """The start and length of each tile along one side."""
+    count = max(math.ceil((length - _OVERLAP) / (_TILE - _OVERLAP)), 1)
+    step = math.ceil((length - _OVERLAP) / count)
+    for index in range(count):
+        yield index * step, min(step + _OVERLAP, length - index * step)
+
+
+class _Looker:
+    """Close looks: tiny views of one face, upright and of the size that detectors know best."""
+
+    def __init__(self, canvas: Canvas, detector: Detector) -> None:
+        self._canvas, self._detector = canvas, detector
+
+    def with_mirror(self, face: Sighting, framing: _Framing, lean: float) -> list[Sighting]:
+        """What is seen of the face as it is and in a mirror, whose errors partly cancel."""
+        plain = _framed(face, framing, lean)
+        return self._look(face, framing.side, [plain, mirrored(plain, framing.side)])
+
+    def turned(self, face: Sighting, turns: Sequence[int]) -> list[Sighting]:
+        """What is seen of the face, supposing it to be turned each of these ways."""
+        return self._look(face, _WIDE.side, [_framed(face, _WIDE, n * QUARTER) for n in turns])
+
+    def _look(self, face: Sighting, side: int, transforms: Sequence[Floats]) -> list[Sighting]:
+        # On views this small, a call costs as much as the pixels, so they go side by side.
+        strip = np.hstack([self._canvas.view(transform, side, side) for transform in transforms])
+        found = self._detector.detect(strip)
+        seen = []
+        for place, transform in enumerate(transforms):
+            transform[0, 2] += place * side
+            boxes, landmarks, scores = moved(found, invert(transform))
+            shared = overlaps(face.box, boxes)
+            if shared.max(initial=0) > 0.3:
+                row = shared.argmax()
+                seen.append(Sighting(boxes[row], landmarks[row], float(scores[row])))
+        return seen
+
+
+def _blend(faces: Sequence[Sighting]) -> Sighting:
+    """The mean of several sightings of one face."""
+    box, landmarks, score = (reduce(add, field) / len(faces) for field in zip(*faces, strict=True))
+    return Sighting(box, landmarks, score)
+
+
+def _framed(face: Sighting, framing: _Framing, lean: float) -> Floats:
+    left, top, width, height = face.box.tolist()
+    zoom = framing.face / face.size
+    return centred(left + width / 2, top + height / 2, zoom, lean, framing.side, framing.side)

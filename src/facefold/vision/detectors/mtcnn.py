@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from facefold.errors import ModelError
 from facefold.records import Device
-from facefold.vision.boxes import NO_FACES, select, suppress
-from facefold.vision.network_file import prepared
-from facefold.vision.parts import MIRRORED_ORDER, Detections, Floats, Image
+from facefold.vision.geometry import NO_FACES, select, suppress
+from facefold.vision.networks import MIRRORED_ORDER, Detections, Floats, Image
+from facefold.vision.onnx_edits import prepared
 from facefold.vision.runtime import open_session, run
 
 if TYPE_CHECKING:

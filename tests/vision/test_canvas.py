@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facefold.photos import jpeg_bytes, open_photo
-from facefold.scan import views
-from facefold.scan.looks import Face
-from facefold.scan.views import Canvas, apply, centred, invert, mirrored, moved
 from facefold.vision.align import arcface
-from facefold.vision.parts import Detections
+from facefold.vision.canvas import Canvas
+from facefold.vision.geometry import apply, centred, invert, mirrored, moved
+from facefold.vision.networks import Detections
+from facefold.vision.search import Sighting
 
 
 def png(pixels):
@@ -45,7 +45,7 @@ def test_the_far_end_of_a_long_panorama_is_reached():
 
 
 def test_a_huge_jpeg_is_never_decoded_whole(monkeypatch):
-    monkeypatch.setattr(views, "MAX_DECODED_PIXELS", 300_000)
+    monkeypatch.setattr("facefold.vision.canvas.MAX_DECODED_PIXELS", 300_000)
     picture = open_photo(jpeg_bytes(np.zeros((800, 1000, 3), np.uint8)))
     Canvas(picture, 0.1).require(1)
     assert picture.pixels(0.25).shape == (400, 500, 3)
@@ -57,6 +57,6 @@ def test_a_face_keeps_its_left_and_right_in_any_view(lean, zoom, mirror):
     upright = Detections(np.array([[20, 20, 70, 90]], np.float32), points[None], np.ones(1))
     transform = centred(500, 300, zoom, lean, 112, 112)
     boxes, landmarks, _ = moved(upright, invert(mirrored(transform, 112) if mirror else transform))
-    assert Face(boxes[0], landmarks[0], 1).lean == pytest.approx(lean, abs=0.02)
+    assert Sighting(boxes[0], landmarks[0], 1).lean == pytest.approx(lean, abs=0.02)
     across, down = landmarks[0, 1] - landmarks[0, 0]
     assert math.atan2(down, across) == pytest.approx(lean, abs=0.02)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facefold.errors import ModelError
-from facefold.vision.dlib_weights import read_tensors, resnet_to_onnx
+from facefold.vision.packs.dlib_to_onnx import read_tensors, resnet_to_onnx
 
 
 def packed(*integers):

@@ -4,11 +4,11 @@ import numpy as np
 
 from facefold.photos import Picture, jpeg_bytes
 from facefold.records import Box, FoundFace
-from facefold.scan.looks import QUARTER
-from facefold.scan.search import ENOUGH_FACE, locate
-from facefold.scan.views import Canvas, centred
-from facefold.vision.parts import Floats, Networks
+from facefold.vision.canvas import Canvas
+from facefold.vision.geometry import centred
+from facefold.vision.networks import Floats, Networks
 from facefold.vision.quality import face_quality, measure
+from facefold.vision.search import ENOUGH_FACE, QUARTER, search_faces
 
 THUMBNAIL_SIZE = 128
 
@@ -18,7 +18,7 @@ _THUMBNAIL_FILL = 0.75
 def find_faces(picture: Picture, networks: Networks) -> list[FoundFace]:
     """Every face in a photo, best first, whichever way up it lies."""
     detector, embedder = networks.detector, networks.embedder
-    faces, canvas = locate(picture, detector)
+    faces, canvas = search_faces(picture, detector)
     transforms = (embedder.transform(face.box, face.landmarks) for face in faces)
     crops = [canvas.view(transform, embedder.size, embedder.size) for transform in transforms]
     found = []

@@ -1,4 +1,4 @@
-"""Folders as InsightFace or Immich leave them: SCRFD and ArcFace, with no `pack.toml`."""
+"""A pack in a folder of the user's: with a `pack.toml`, or in a layout that needs none."""
 
 import json
 from collections.abc import Sequence
@@ -6,13 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from facefold.errors import ModelError
-from facefold.vision.cache import remembered
-from facefold.vision.network_file import read_network
-from facefold.vision.recipe import Description, Preprocessing
+from facefold.vision.cache import checksum, remembered
+from facefold.vision.onnx_edits import read_network
+from facefold.vision.packs import pack_toml, sface
+from facefold.vision.packs.pack import Description, Pack, Preprocessing, fingerprint
+
+PACK_TOML = "pack.toml"
 
 # An estimate, not measured on these weights: it is where a MobileFaceNet that takes the same crop
 # separates LFW's faces best.
-MATCH_DISTANCE = 0.72
+_ARCFACE_MATCH_DISTANCE = 0.72
 
 _IMMICH = ("detection/model.onnx", "recognition/model.onnx")
 _DETECTORS = ("det_", "scrfd")
@@ -22,15 +25,54 @@ _UNUSED = ("1k3d68", "2d106det", "genderage", "inswapper")
 _FIRST_LAYERS = 8
 
 
-def describe(folder: Path) -> Description | None:
-    """The pack in this folder, or None if it is not laid out in either way."""
+def get(folder: Path) -> Pack:
+    try:
+        described = _describe(folder)
+        files = [folder / name for name in (*described.detector_files, described.embedder_file)]
+        for file in files:
+            if not file.is_file():
+                raise ModelError(f"{folder / PACK_TOML} names {file}, and there is no such file")
+        checksums = [checksum(file) for file in files]
+    except OSError as error:
+        raise ModelError(f"cannot read {error.filename or folder}: {error.strerror}") from error
+    return Pack(
+        str(folder),
+        fingerprint(checksums, described.preprocessing),
+        described.match_distance,
+        described.detector_kind,
+        tuple(files[:-1]),
+        files[-1],
+        described.preprocessing,
+    )
+
+
+def _describe(folder: Path) -> Description:
+    path = folder / PACK_TOML
+    if not path.is_file():
+        described = sface.describe(folder) or _describe_insightface(folder)
+        if described is None:
+            raise ModelError(
+                f"{folder} is not a pack: it has no {PACK_TOML}, and is not a model folder "
+                "of InsightFace or Immich, such as buffalo_l"
+            )
+        return described
+    with path.open("rb") as file:
+        data = file.read(pack_toml.MAX_BYTES + 1)
+    try:
+        return pack_toml.parse(data)
+    except ModelError as error:
+        raise ModelError(f"cannot use {path}: {error}") from error
+
+
+def _describe_insightface(folder: Path) -> Description | None:
+    """SCRFD and ArcFace as InsightFace or Immich leave them, or None for any other layout."""
     _refuse_manifest(folder)
     files = _immich_files(folder) or _insightface_files(folder)
     if files is None:
         return None
     detector, embedder = files
     steps = _preprocessing(folder / embedder)
-    return Description("scrfd", (detector,), embedder, steps, MATCH_DISTANCE)
+    return Description("scrfd", (detector,), embedder, steps, _ARCFACE_MATCH_DISTANCE)
 
 
 def _immich_files(folder: Path) -> tuple[str, str] | None:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from facefold.errors import PhotoError
-from facefold.files import CATALOG, EXPORT_MARKER, PARTIAL_PREFIX
+from facefold.files import CATALOG, EXPORT_MARKER, PARTIAL_PREFIX, reason_for
 from facefold.photos import formats
-from facefold.photos.reading import open_regular, read_bytes, reason_for
+from facefold.photos.reading import open_regular, read_bytes
 from facefold.photos.sidecars import (
     SIDECAR_SUFFIXES,
     TAKEOUT_PATTERNS,

@@ -11,15 +11,15 @@ from facefold.catalog import paths, photos
 from facefold.catalog.database import Database
 from facefold.catalog.photos import PhotoFacts, StoredPhoto
 from facefold.errors import InputError, photo_as_input
+from facefold.files import located
 from facefold.photos import open_photo, read_bytes
 from facefold.records import Box, FoundFace
 from facefold.scan.examine import content_hash, facts_of
-from facefold.scan.plan import located
 
 PhotoKey = str | int | os.PathLike[str]
 
 
-def add_own(
+def store_descriptors(
     db: Database,
     fingerprint: str,
     descriptors: NDArray[np.float32],

@@ -13,7 +13,7 @@ from facefold.scan.pool import CRASHED, HUNG, PATIENCE, TASKS_PER_WORKER, Outcom
 from facefold.vision.packs import Pack, find_pack
 
 if TYPE_CHECKING:
-    from facefold.vision.parts import Networks
+    from facefold.vision.networks import Networks
 
 CONNECT_SECONDS = 10
 

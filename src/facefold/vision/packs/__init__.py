@@ -6,8 +6,8 @@ from pathlib import Path
 
 from facefold.errors import HubError, ModelError
 from facefold.records import Notify, quiet
-from facefold.vision import dlib_pack, folder_pack, sface_pack
-from facefold.vision.recipe import Pack
+from facefold.vision.packs import dlib, folder, sface
+from facefold.vision.packs.pack import Pack
 
 __all__ = ["Pack", "PackListing", "available_packs", "find_pack"]
 
@@ -26,16 +26,16 @@ class PackListing:
 def available_packs() -> list[PackListing]:
     return [
         PackListing(
-            sface_pack.NAME,
+            sface.NAME,
             "YuNet and SFace: the default, downloaded once",
             "MIT, Apache-2.0",
-            sface_pack.is_ready(),
+            sface.is_ready(),
         ),
         PackListing(
-            dlib_pack.NAME,
+            dlib.NAME,
             "MTCNN and dlib's ResNet-29: less accurate, needs no hub",
             "MIT, public domain",
-            dlib_pack.is_ready(),
+            dlib.is_ready(),
         ),
     ]
 
@@ -47,35 +47,35 @@ def find_pack(name_or_folder: str | os.PathLike[str] | None, notify: Notify = qu
     A folder called like a pack is meant when written as a path, such as `./dlib`.
     """
     name = name_or_folder.lower() if isinstance(name_or_folder, str) else None
-    if name_or_folder is None or name == sface_pack.NAME:
+    if name_or_folder is None or name == sface.NAME:
         return _default(notify, may_fall_back=name_or_folder is None)
-    if name == dlib_pack.NAME:
-        return dlib_pack.get(notify)
-    return folder_pack.get(_folder(os.fspath(name_or_folder)))
+    if name == dlib.NAME:
+        return dlib.get(notify)
+    return folder.get(_typed_folder(os.fspath(name_or_folder)))
 
 
 def _default(notify: Notify, *, may_fall_back: bool) -> Pack:
     try:
-        return sface_pack.get(notify)
+        return sface.get(notify)
     except HubError as error:
-        if not (may_fall_back and dlib_pack.is_ready()):
+        if not (may_fall_back and dlib.is_ready()):
             raise HubError(
                 f"{error}. Try again when the hub can be reached, or use --model FOLDER"
             ) from error
         notify(
             f"Using the less accurate dlib pack: {error}. Upgrade later: facefold models use sface"
         )
-        return dlib_pack.get(notify)
+        return dlib.get(notify)
 
 
-def _folder(typed: str) -> Path:
+def _typed_folder(typed: str) -> Path:
     # The os.path functions answer for any text, where pathlib's raise on some.
     path = Path(os.path.expanduser(typed))  # noqa: PTH111
-    if path.name == folder_pack.PACK_TOML:
+    if path.name == folder.PACK_TOML:
         path = path.parent
     if not (typed and os.path.isdir(path)):  # noqa: PTH112
         raise ModelError(
             f"no pack is called {typed!r}, and there is no such folder: "
-            f"give {sface_pack.NAME}, {dlib_pack.NAME} or the folder of a pack"
+            f"give {sface.NAME}, {dlib.NAME} or the folder of a pack"
         )
     return path.resolve()

@@ -1,4 +1,4 @@
-"""What a pack is made of. Images are (height, width, 3) arrays of 8-bit RGB."""
+"""What the networks of a pack do. Images are (height, width, 3) arrays of 8-bit RGB."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -13,7 +13,7 @@ from facefold.records import Device
 
 if TYPE_CHECKING:
     from facefold.vision.align import Alignment
-    from facefold.vision.parts import Detector, Embedder, Networks
+    from facefold.vision.networks import Detector, Embedder, Networks
 
 DetectorKind = Literal["yunet", "scrfd", "mtcnn"]
 Points = tuple[tuple[float, float], ...]
@@ -58,14 +58,14 @@ class Pack:
     preprocessing: Preprocessing
 
     def load(self, device: Device = "auto", threads: int = 1) -> Networks:
-        from facefold.vision.parts import Networks
+        from facefold.vision.networks import Networks
 
         return Networks(self._detector(device, threads), self._embedder(device, threads))
 
     def _detector(self, device: Device, threads: int) -> Detector:
-        from facefold.vision.mtcnn import Mtcnn
-        from facefold.vision.scrfd import Scrfd
-        from facefold.vision.yunet import YuNet
+        from facefold.vision.detectors.mtcnn import Mtcnn
+        from facefold.vision.detectors.scrfd import Scrfd
+        from facefold.vision.detectors.yunet import YuNet
 
         if self.detector_kind == "mtcnn":
             return Mtcnn(*self.detector_files, device=device, threads=threads)
@@ -75,7 +75,7 @@ class Pack:
 
     def _embedder(self, device: Device, threads: int) -> Embedder:
         from facefold.vision.embedder import OnnxEmbedder
-        from facefold.vision.network_file import prepared
+        from facefold.vision.onnx_edits import prepared
 
         steps = self.preprocessing
         return OnnxEmbedder(

@@ -1,0 +1,1 @@
+"""The networks that find faces in an image. Each is a `networks.Detector`."""
