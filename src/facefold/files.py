@@ -1,14 +1,20 @@
-"""What every layer asks of the file system: one spelling for a path, and whole writes."""
+"""What every layer asks of the file system: one spelling for a path, whole writes, locks."""
+
+from __future__ import annotations
 
 import errno
 import os
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from facefold.errors import InputError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 PARTIAL_PREFIX = ".facefold-partial-"
 CATALOG = "catalog.sqlite3"
@@ -19,6 +25,12 @@ EXPORT_MARKER = ".facefold-export"
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 _PARTIAL = re.compile(re.escape(PARTIAL_PREFIX) + "[0-9a-f]{16}")
+
+
+def check_folder_of(path: Path) -> None:
+    """Refuse a file that could not be written, before the work that would fill it."""
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
 
 
 def partial_name() -> str:
@@ -90,3 +102,20 @@ def reason_for(error: OSError) -> str:
     """The system's words for an error, without the path."""
     words = error.strerror or str(error)
     return words[:1].lower() + words[1:]
+
+
+@contextmanager
+def taking_turns(
+    lock: BaseFileLock, on_wait: Callable[[], None], *, seconds: float = -1
+) -> Iterator[None]:
+    """Hold a lock. If another process has it, call `on_wait` first, so that the user knows why.
+
+    Raises TimeoutError after `seconds`. By default it waits for as long as it takes.
+    """
+    try:
+        held = lock.acquire(blocking=False)
+    except TimeoutError:
+        on_wait()
+        held = lock.acquire(timeout=seconds)
+    with held:
+        yield

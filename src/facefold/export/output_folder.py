@@ -8,7 +8,7 @@ from pathlib import Path
 from facefold.catalog.ledger import Ledger
 from facefold.errors import ExportError
 from facefold.export.folders import Folders
-from facefold.files import EXPORT_MARKER, remove_partials, replacing
+from facefold.files import EXPORT_MARKER, remove_partials, replacing, taking_turns
 from facefold.records import Progress
 
 LEDGER = EXPORT_MARKER + ".sqlite3"
@@ -27,7 +27,7 @@ def opened(out: Path, dry_run: bool, progress: Progress) -> Iterator[Ledger | No
     with ExitStack() as stack:
         if not dry_run:
             out.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(_locked(out, progress))
+            _lock(out, stack, progress)
             remove_partials(out)
             stack.callback(remove_partials, out)
         elif not (out / LEDGER).exists():
@@ -36,25 +36,16 @@ def opened(out: Path, dry_run: bool, progress: Progress) -> Iterator[Ledger | No
         yield stack.enter_context(closing(Ledger(out / LEDGER)))
 
 
-@contextmanager
-def _locked(out: Path, progress: Progress) -> Iterator[None]:
+def _lock(out: Path, stack: ExitStack, progress: Progress) -> None:
     from filelock import FileLock, Timeout
 
-    lock = FileLock(out / _LOCK)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
+    def waiting() -> None:
         progress("Waiting for another export to this folder", 0, None)
-        try:
-            lock.acquire(timeout=WAIT_SECONDS)
-        except Timeout:
-            raise ExportError(
-                f"another export to {out} is running; try again when it ends"
-            ) from None
+
     try:
-        yield
-    finally:
-        lock.release()
+        stack.enter_context(taking_turns(FileLock(out / _LOCK), waiting, seconds=WAIT_SECONDS))
+    except Timeout:
+        raise ExportError(f"another export to {out} is running; try again when it ends") from None
 
 
 def respell(out: Path, folders: Folders) -> None:

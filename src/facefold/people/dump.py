@@ -11,7 +11,7 @@ from facefold.catalog.database import Database
 from facefold.catalog.decided import Anchor, Identity
 from facefold.catalog.schema import SPARE_DECISIONS
 from facefold.errors import InputError
-from facefold.files import remove_partials, replacing
+from facefold.files import check_folder_of, remove_partials, replacing
 
 FORMAT = "facefold decisions"
 VERSION = 1
@@ -24,8 +24,7 @@ SPARE_SECONDS = 600
 
 def dump(db: Database, path: Path) -> int:
     """The number of people in the file."""
-    if not path.parent.is_dir():
-        raise InputError(f"there is no folder {path.parent}")
+    check_folder_of(path)
     if path.exists() and not _is_dump(path):
         raise InputError(f"{path} exists and is no dump of decisions, so it is left as it is")
     document = _document(db)

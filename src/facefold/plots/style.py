@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from facefold.errors import InputError
-from facefold.files import replacing
+from facefold.files import check_folder_of, replacing
 
 INK = "#22272e"
 FAINT = "#aab1ba"
@@ -72,8 +72,7 @@ def check_picture_path(path: Path) -> None:
     """Refuses a name that cannot be written, or whose file is not an earlier figure."""
     if path.suffix.lower() not in ENDINGS:
         raise InputError(f"{path}: a picture's name must end in one of {', '.join(ENDINGS)}")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    check_folder_of(path)
     # Matplotlib signs all three formats. Without this, a slip of the hand could replace a photo.
     if path.is_file() and path.stat().st_size and b"Matplotlib" not in path.read_bytes():
         raise InputError(f"{path} exists and is not a figure; choose another name")

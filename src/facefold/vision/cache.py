@@ -9,10 +9,9 @@ from pathlib import Path
 import platformdirs
 
 from facefold.errors import ModelError
-from facefold.files import PARTIAL_PREFIX, replacing
+from facefold.files import PARTIAL_PREFIX, replacing, taking_turns
 from facefold.records import Notify
 
-_PATIENCE_SECONDS = 2
 _DIGEST_BYTES = 32
 
 
@@ -54,17 +53,12 @@ def remembered(key: bytes, compute: Callable[[], bytes]) -> bytes:
 @contextmanager
 def filling(folder: Path, notify: Notify) -> Iterator[None]:
     """Be the one process that writes into this folder of the cache."""
-    from filelock import FileLock, Timeout
+    from filelock import FileLock
 
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / "lock")
-        try:
-            held = lock.acquire(timeout=_PATIENCE_SECONDS)
-        except Timeout:
-            notify(f"Waiting for another facefold command, which is filling {folder}")
-            held = lock.acquire()
-        with held:
+        waiting = f"Waiting for another facefold command, which is filling {folder}"
+        with taking_turns(FileLock(folder / "lock"), lambda: notify(waiting)):
             for left_by_a_kill in folder.glob(PARTIAL_PREFIX + "*"):
                 left_by_a_kill.unlink()
             yield

@@ -8,8 +8,8 @@ import typer
 
 from facefold.cli.methods import shared
 from facefold.cli.output import AsCsv, AsJson, note, print_table
-from facefold.errors import InputError, PhotoError, photo_as_input
-from facefold.files import replacing
+from facefold.errors import PhotoError, photo_as_input
+from facefold.files import check_folder_of, replacing
 from facefold.wording import count
 
 if TYPE_CHECKING:
@@ -48,8 +48,8 @@ def segment(
     form = shared.choose_format(as_csv, as_json)
     if labels and labels.suffix.lower() != ".npy":
         raise typer.BadParameter("the name must end in .npy", param_hint="--labels")
-    if labels and not labels.parent.is_dir():
-        raise InputError(f"cannot write {labels}: there is no folder {labels.parent}")
+    if labels:
+        check_folder_of(labels)
     pixels = _read_pixels(image)
     area = pixels.shape[0] * pixels.shape[1]
     scale = round(math.sqrt(area) / 2) if scale is None else scale
