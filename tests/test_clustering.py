@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score, pairwise_distances
 
+from facefold import graph
 from facefold.clustering import ClusterSettings, cluster_data, point_graph, typical_scale
-from facefold.datafiles.data import Points
+from facefold.datafiles.data import Network, Points
+from facefold.errors import InputError
+from facefold.estimators import ChineseWhispers, Felzenszwalb
 from facefold.graph import affinities, felzenszwalb, whispers
 
 
@@ -43,3 +47,40 @@ def test_large_clusters_in_a_plane_stay_whole_and_touching_ones_apart(count):
     points, truth = make_blobs(count, centers=[[0, 0], [5, 0], [20, 9]], random_state=0)
     found = cluster_data(Points(np.arange(count), points, ("x", "y")), ClusterSettings())
     assert adjusted_rand_score(truth, found.labels) > 0.9
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "precomputed"])
+@pytest.mark.parametrize(
+    ("estimator", "settings"),
+    [
+        (ChineseWhispers, {"method": "whispers", "weighting": "uniform"}),
+        (Felzenszwalb, {"method": "felzenszwalb"}),
+    ],
+)
+def test_the_command_and_the_estimator_agree(estimator, settings, metric):
+    source, _ = make_blobs(200, centers=[[0, 9], [9, 0], [9, 9]], random_state=0)
+    if metric == "precomputed":
+        source = pairwise_distances(source)
+        found = cluster_data(
+            Network(np.arange(200), sparse.coo_array(source)), ClusterSettings(**settings)
+        )
+    else:
+        points = Points(np.arange(200), source, ("x", "y"))
+        found = cluster_data(points, ClusterSettings(metric=metric, **settings))
+    assert found.labels.any()
+    assert adjusted_rand_score(estimator(metric=metric).fit_predict(source), found.labels) == 1
+
+
+def test_joining_pieces_takes_no_second_search(monkeypatch):
+    searches, nearest = [], graph.nearest
+    monkeypatch.setattr(graph, "nearest", lambda *a, **k: searches.append(a) or nearest(*a, **k))
+    points, _ = make_blobs(1000, centers=[[0, 0], [9, 0]], random_state=0)
+    found = cluster_data(Points(np.arange(1000), points, ("x", "y")), ClusterSettings())
+    assert "joined from" in found.description
+    assert len(searches) == 1
+
+
+def test_an_idle_setting_is_named_as_in_python():
+    points = Points(np.arange(2), np.eye(2), ("x", "y"))
+    with pytest.raises(InputError, match=r"^`min_size=\.\.\.` does not apply to whispers"):
+        cluster_data(points, ClusterSettings("whispers", min_size=2))

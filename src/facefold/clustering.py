@@ -1,4 +1,8 @@
-"""Clustering points, words or a graph, with settings taken from the data where none are given."""
+"""From points, words or a graph to clusters, with settings taken from the data by default.
+
+`by_whispers` and `by_felzenszwalb` are the two pipelines. The estimators call them, and so does
+`cluster_data`, which chooses one for what a data file holds.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -23,8 +27,8 @@ _VALLEY = 1.5
 """How many times denser than their border two clusters must both get, to stay apart."""
 _MOST_WORDS_IN_ALL_PAIRS = 3_000
 
-_Found = tuple[NDArray[np.int64], sparse.csr_array, str]
-"""The fields of a `Clustering`, before its labels are ordered by size."""
+Measure = Metric | Literal["precomputed", "affinity"]
+"""How rows of numbers are compared, or else that the input is a graph of distances or weights."""
 
 
 @dataclass(frozen=True)
@@ -64,44 +68,83 @@ def cluster_data(data: Data, settings: ClusterSettings) -> Clustering:
     if isinstance(data, Points) and settings.standardize:
         deviations = column_deviations(as_rows(data.values))
         data = replace(data, values=(data.values - data.values.mean(axis=0)) / deviations)
-    by_method = _by_felzenszwalb if method == "felzenszwalb" else _by_whispers
-    labels, edges, description = by_method(data, settings)
+    source, measure, radius = _measured(data, settings, method)
+    if method == "whispers":
+        # Only in a graph of neighbours does an edge mean closeness whatever its length.
+        weighting = settings.weighting or (
+            "uniform" if isinstance(data, Points) else "inverse-square"
+        )
+        labels, edges, run = by_whispers(
+            source, measure, settings.neighbors, radius, weighting=weighting, seed=settings.seed
+        )
+        outcome = "converged" if run.converged else "NOT converged"
+        description = f"Chinese Whispers, {outcome} after {len(run.cluster_counts) - 1} sweeps"
+        if labels.max() < run.labels.max():
+            description += f", and joined from {run.labels.max() + 1:,} pieces"
+    else:
+        # Edit distances are whole numbers: 0.2 joins equal words, 1.5 each other to its nearest.
+        scale, min_size = (0.2, 1.5) if isinstance(data, Words) else (None, 1.0)
+        scale = scale if settings.scale is None else settings.scale
+        min_size = min_size if settings.min_size is None else settings.min_size
+        labels, edges, scale = by_felzenszwalb(
+            source, measure, settings.neighbors, radius, scale=scale, min_size=min_size
+        )
+        description = f"Felzenszwalb's method with `scale={scale:.4g}` `min_size={min_size:g}`"
     places = np.argsort(-np.bincount(labels), kind="stable").argsort()
     return Clustering(places[labels], edges, description)
 
 
-def _by_felzenszwalb(data: Data, settings: ClusterSettings) -> _Found:
-    edges = _distances(data, settings)
-    scale, min_size = settings.scale, settings.min_size
-    # Edit distances are whole numbers: 0.2 joins equal words, and 1.5 each other to its nearest.
-    if min_size is None:
-        min_size = 1.5 if isinstance(data, Words) else 1.0
-    if scale is None:
-        if isinstance(data, Network):
-            edges = nearest_edges(edges)
-        scale = 0.2 if isinstance(data, Words) else typical_scale(edges)
-    labels = graph.felzenszwalb(edges, scale=scale, min_size=min_size)
-    return labels, edges, f"Felzenszwalb's method with --scale {scale:.4g} --min-size {min_size:g}"
-
-
-def _by_whispers(data: Data, settings: ClusterSettings) -> _Found:
-    if isinstance(data, Network) and not (data.lengths or settings.weighting):
-        edges = data.adjacency()
+def by_whispers(
+    source: Any,
+    measure: Measure,
+    neighbors: int | None = None,
+    radius: float | None = None,
+    *,
+    weighting: Weighting = "uniform",
+    seed: int = 0,
+    max_sweeps: int = 100,
+) -> tuple[NDArray[np.int64], Any, "graph.WhispersResult"]:
+    """The labels, the graph of affinities, and the run as it was before pieces were joined."""
+    unset = neighbors is None and radius is None
+    near = None
+    if measure == "affinity":
+        affinities = source
+    elif measure == "euclidean" and unset:
+        near = _usual_nearest(source, measure)
+        affinities = graph.affinities(_up_to_a_jump(*near), weighting)
     else:
-        # Only in a graph of neighbours does an edge mean closeness whatever its length.
-        weighting: Weighting = "uniform" if isinstance(data, Points) else "inverse-square"
-        distances = _distances(data, settings, few=True)
-        edges = graph.affinities(distances, settings.weighting or weighting)
-    run = graph.whispers(edges, seed=settings.seed)
-    labels = run.labels
-    outcome = "converged" if run.converged else "NOT converged"
-    description = f"Chinese Whispers, {outcome} after {len(run.cluster_counts) - 1} sweeps"
-    unset = settings.neighbors is None and settings.radius is None
-    if isinstance(data, Points) and unset and settings.metric != "cosine":
-        labels = join_pieces(data.values, labels)
-        if labels.max() < run.labels.max():
-            description += f", and joined from {run.labels.max() + 1:,} pieces"
-    return labels, edges, description
+        distances = _distances(source, measure, neighbors, radius, weighting != "uniform")
+        affinities = graph.affinities(distances, weighting)
+    run = graph.whispers(affinities, seed=seed, max_sweeps=max_sweeps)
+    if near and (dimensions := source.shape[1]) <= _FEW_DIMENSIONS and run.labels.any():
+        return join_pieces(run.labels, *near, dimensions), affinities, run
+    return run.labels, affinities, run
+
+
+def by_felzenszwalb(
+    source: Any,
+    measure: Measure,
+    neighbors: int | None = None,
+    radius: float | None = None,
+    *,
+    scale: float | None = None,
+    min_size: float = 1,
+) -> tuple[NDArray[np.int64], Any, float]:
+    """The labels, the graph of distances, and the scale that was used."""
+    distances = _distances(source, measure, neighbors, radius, scale is not None)
+    scale = typical_scale(distances) if scale is None else scale
+    return graph.felzenszwalb(distances, scale=scale, min_size=min_size), distances, scale
+
+
+def _distances(
+    source: Any, measure: Measure, neighbors: int | None, radius: float | None, all_pairs: bool
+) -> Any:
+    """`all_pairs` keeps a precomputed graph whole, unless the settings choose its edges."""
+    if measure in ("euclidean", "cosine"):
+        return point_graph(source, metric=measure, neighbors=neighbors, radius=radius)
+    if all_pairs and neighbors is None and radius is None:
+        return source
+    return nearest_edges(source, neighbors=neighbors, radius=radius)
 
 
 def point_graph(
@@ -121,7 +164,7 @@ def point_graph(
         return graph.neighbor_graph(points, k=neighbors, cutoff=radius, metric=metric)
     if radius is not None:
         return graph.radius_graph(points, radius, metric=metric)
-    return _up_to_a_jump(*graph.nearest(points, _usual_neighbors(len(points)), metric=metric))
+    return _up_to_a_jump(*_usual_nearest(points, metric))
 
 
 def nearest_edges(
@@ -147,16 +190,14 @@ def nearest_edges(
     return sparse.csr_array((lengths[kept], (rows[kept], targets[kept])), shape=edges.shape)
 
 
-def join_pieces(points: NDArray[Any], labels: NDArray[np.int64]) -> NDArray[np.int64]:
+def join_pieces(
+    labels: NDArray[np.int64], targets: NDArray[Any], distances: NDArray[Any], dimensions: int
+) -> NDArray[np.int64]:
     """Joins clusters that have no valley in the density of points between them.
 
     In few dimensions a point's neighbours span little of its cluster, so Whispers settles on
-    several pieces of it. In many they span most of it, and the labels are returned as they are.
+    several pieces of it. `targets` and `distances` are as `graph.nearest` gives them.
     """
-    count, dimensions = points.shape
-    if dimensions > _FEW_DIMENSIONS or count < 2:
-        return labels
-    targets, distances = graph.nearest(points, _usual_neighbors(count), metric="euclidean")
     spacing = distances.mean(axis=1)  # Density falls as this to the power of the dimensions.
     tightest = np.full(labels.max() + 1, np.inf)
     np.minimum.at(tightest, labels, spacing)
@@ -178,6 +219,10 @@ def join_pieces(points: NDArray[Any], labels: NDArray[np.int64]) -> NDArray[np.i
 
 def _usual_neighbors(count: int) -> int:
     return min(int(1.25 * math.sqrt(count)), max(1, count // 4), _MOST_NEIGHBORS)
+
+
+def _usual_nearest(points: NDArray[Any], metric: Metric) -> tuple[NDArray[Any], NDArray[Any]]:
+    return graph.nearest(points, _usual_neighbors(len(points)), metric=metric)
 
 
 def _up_to_a_jump(targets: NDArray[Any], distances: NDArray[Any]) -> sparse.csr_array:
@@ -212,15 +257,20 @@ def _refuse_idle_settings(data: Data, settings: ClusterSettings, method: str) ->
         idle["radius"] = str(data)
     for name, subject in idle.items():
         if getattr(settings, name) is not getattr(ClusterSettings, name):
-            raise InputError(f"--{name.replace('_', '-')} does not apply to {subject}")
+            raise InputError(f"`{name}=...` does not apply to {subject}")
 
 
-def _distances(data: Data, settings: ClusterSettings, *, few: bool = False) -> sparse.csr_array:
-    if isinstance(data, Network):
-        return data.distances()
+def _measured(
+    data: Data, settings: ClusterSettings, method: str
+) -> tuple[Any, Measure, float | None]:
+    """What a pipeline takes for `data`: the source, its measure and the radius."""
+    radius = settings.radius
+    if isinstance(data, Points):
+        return data.values, settings.metric or "euclidean", radius
     if isinstance(data, Words):
-        near_only = few or len(data.names) > _MOST_WORDS_IN_ALL_PAIRS
-        radius = 2 if near_only and settings.radius is None else settings.radius
-        return graph.string_graph(data.names, radius=radius)
-    points, metric = data.values, settings.metric or "euclidean"
-    return point_graph(points, metric=metric, neighbors=settings.neighbors, radius=settings.radius)
+        if radius is None and (method == "whispers" or len(data.names) > _MOST_WORDS_IN_ALL_PAIRS):
+            radius = 2
+        return graph.string_graph(data.names, radius=radius), "precomputed", radius
+    if method == "whispers" and not (data.lengths or settings.weighting):
+        return data.adjacency(), "affinity", None
+    return data.distances(), "precomputed", None

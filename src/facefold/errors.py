@@ -1,4 +1,8 @@
-"""The exception family. Every message names the cause, and the remedy where there is one."""
+"""The exception family. Every message names the cause, and the remedy where there is one.
+
+A message names a setting as Python spells it, in backticks: `header=True`, `kind="edges"`, or
+`columns=...` for any value. The command line shows its user the flag in that place.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

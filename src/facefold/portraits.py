@@ -31,7 +31,7 @@ class Portraits:
     """(n, height, width), from 0 to 255."""
 
 
-class Recognition(NamedTuple):
+class NamingScore(NamedTuple):
     correct: int
     tested: int
     components: int
@@ -81,7 +81,7 @@ def read_like(path: Path, portraits: Portraits, backdrop: Colour | None = None) 
 
 def half_and_half(
     portraits: Portraits, *, components: int | None = None, **choice: Any
-) -> Recognition | None:
+) -> NamingScore | None:
     """Learns the first half of each person's photos, and names the rest by the nearest of those.
 
     The keywords are those of `fit_eigenfaces`. None unless two people have two photos each.
@@ -96,7 +96,7 @@ def half_and_half(
     space = fit_eigenfaces(portraits.images[learnt], components=components, **choice)
     nearest, _ = space.recognize(portraits.images[tested], portraits.images[learnt])
     correct = int((people[learnt][nearest] == people[tested]).sum())
-    return Recognition(correct, len(tested), len(space.components))
+    return NamingScore(correct, len(tested), len(space.components))
 
 
 def natural_order(path: Path) -> list[Any]:

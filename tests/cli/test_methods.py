@@ -56,6 +56,7 @@ def test_a_matrix_of_distances_gets_a_way_out(command, answer, saved):
     assert "for distances, say --method felzenszwalb" in command("cluster", file)[2]
     found = answer("cluster", file, "--method", "felzenszwalb")
     assert clusters(found) == {frozenset("ab"), frozenset("cd")}
+    assert "with --scale 0.5 --min-size 1\n" in command("cluster", file, "--scale", 0.5)[2]
 
 
 def test_standardizing_points(answer, saved):

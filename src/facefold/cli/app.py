@@ -22,7 +22,7 @@ from facefold.cli import (
     sorting,
 )
 from facefold.cli.interrupt import stopping_on_ctrl_c
-from facefold.cli.output import note
+from facefold.cli.output import note, with_flags
 from facefold.errors import FacefoldError
 
 # Plain help: rendering it with Rich would triple the time of `--help`.
@@ -72,7 +72,7 @@ def main() -> None:
         with stopping_on_ctrl_c():
             app(prog_name="facefold")
     except FacefoldError as error:
-        note(f"error: {error}")
+        note(with_flags(f"error: {error}"))
         sys.exit(1)
     except OSError as error:
         where = f": {os.fsdecode(error.filename)}" if error.filename else ""

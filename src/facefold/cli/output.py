@@ -16,6 +16,9 @@ AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 
 # Control characters, and the marks that reorder a line of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_SETTING = re.compile(r'`([a-z_]+)=(True|False|\.\.\.|"[\w-]+"|\d[\d.e+-]*|inf)`')
+_FLAGS = {"kind": "as"}
+"""Where a flag is not named after its setting."""
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -30,6 +33,17 @@ def say(line: str = "") -> None:
 
 def note(line: str) -> None:
     print(plain(line), file=sys.stderr)
+
+
+def with_flags(message: str) -> str:
+    """A message of the library's, with flags for the settings that it names."""
+
+    def flag(found: re.Match[str]) -> str:
+        name, value = _FLAGS.get(found[1], found[1]).replace("_", "-"), found[2].strip('"')
+        bare = {"True": f"--{name}", "False": f"--no-{name}", "...": f"--{name}"}
+        return bare.get(value, f"--{name} {value}")
+
+    return _SETTING.sub(flag, message)
 
 
 def print_json(value: object) -> None:

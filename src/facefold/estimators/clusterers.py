@@ -7,8 +7,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from facefold import graph
-from facefold.clustering import join_pieces, nearest_edges, point_graph, typical_scale
+from facefold.clustering import Measure, by_felzenszwalb, by_whispers
 from facefold.errors import InputError
 from facefold.graph import Metric, Weighting, is_networkx
 
@@ -17,8 +16,6 @@ class _GraphClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     _GRAPH_METRICS: tuple[str, ...] = ("precomputed",)
 
     metric: Any
-    n_neighbors: int | None
-    radius: float | None
 
     def _checked(self, X: Any) -> tuple[Any, Any]:
         """`X`, and the metric that says what it is."""
@@ -31,18 +28,6 @@ class _GraphClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         if is_networkx(X):
             return X, self._GRAPH_METRICS[-1]
         return validate_data(self, X, dtype=[np.float64, np.float32]), self.metric
-
-    @property
-    def _links_given(self) -> bool:
-        return self.n_neighbors is not None or self.radius is not None
-
-    def _distances(self, X: Any, metric: Any, *, all_pairs: bool) -> Any:
-        """`all_pairs` keeps a precomputed graph whole, unless the settings choose its edges."""
-        if metric != "precomputed":
-            return point_graph(X, metric=metric, neighbors=self.n_neighbors, radius=self.radius)
-        if all_pairs and not self._links_given:
-            return X
-        return nearest_edges(X, neighbors=self.n_neighbors, radius=self.radius)
 
     def _store(self, labels: Any) -> None:
         self.labels_ = labels
@@ -86,7 +71,7 @@ class ChineseWhispers(_GraphClusterer):
         n_neighbors: int | None = None,
         *,
         radius: float | None = None,
-        metric: Metric | Literal["precomputed", "affinity"] = "euclidean",
+        metric: Measure = "euclidean",
         weighting: Weighting = "uniform",
         max_sweeps: int = 100,
         random_state: Any = 0,
@@ -100,18 +85,21 @@ class ChineseWhispers(_GraphClusterer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X, metric = self._checked(X)
-        edges = X
-        if metric != "affinity":
-            distances = self._distances(X, metric, all_pairs=self.weighting != "uniform")
-            edges = graph.affinities(distances, self.weighting)
-        elif self._links_given:
+        if metric == "affinity" and (self.n_neighbors is not None or self.radius is not None):
             raise InputError("n_neighbors and radius take distances, not a graph of affinities")
         seed = self.random_state
         if not isinstance(seed, int):
             seed = int(check_random_state(seed).randint(2**31 - 1))
-        run = graph.whispers(edges, seed=seed, max_sweeps=self.max_sweeps)
-        in_pieces = metric == "euclidean" and not self._links_given
-        self._store(join_pieces(X, run.labels) if in_pieces else run.labels)
+        labels, _, run = by_whispers(
+            X,
+            metric,
+            self.n_neighbors,
+            self.radius,
+            weighting=self.weighting,
+            seed=seed,
+            max_sweeps=self.max_sweeps,
+        )
+        self._store(labels)
         self.cluster_counts_, self.converged_ = run.cluster_counts, run.converged
         return self
 
@@ -153,7 +141,9 @@ class Felzenszwalb(_GraphClusterer):
         self.metric = metric
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        distances = self._distances(*self._checked(X), all_pairs=self.scale is not None)
-        self.scale_ = typical_scale(distances) if self.scale is None else self.scale
-        self._store(graph.felzenszwalb(distances, scale=self.scale_, min_size=self.min_size))
+        X, metric = self._checked(X)
+        labels, _, self.scale_ = by_felzenszwalb(
+            X, metric, self.n_neighbors, self.radius, scale=self.scale, min_size=self.min_size
+        )
+        self._store(labels)
         return self

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from facefold.cli.methods import shared
-from facefold.cli.output import AsCsv, AsJson, note, print_table
+from facefold.cli.output import AsCsv, AsJson, note, print_table, with_flags
 from facefold.datafiles import Hints
 from facefold.wording import count
 
@@ -80,7 +80,7 @@ def cluster(
         note("a larger weight counts as a stronger tie; for distances, say --method felzenszwalb")
     with announce_compiling(note):
         found = cluster_data(data, settings)
-    note(f"{count(int(found.labels.max()) + 1, 'cluster')} by {found.description}")
+    note(f"{count(int(found.labels.max()) + 1, 'cluster')} by {with_flags(found.description)}")
     if form == "table":
         _print_clusters(data, found, top)
     else:
