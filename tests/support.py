@@ -5,6 +5,8 @@ import subprocess
 import sys
 from functools import cache
 
+from PIL import ExifTags, Image
+
 from facefold import Library
 from facefold.photos import read_bytes
 from facefold.scan.examine import examine
@@ -27,6 +29,15 @@ def hashes(folder):
 
 def ids(faces):
     return {face.id for face in faces}
+
+
+def exif_of(**tags):
+    """EXIF with these tags, by their names, each in the directory where it belongs."""
+    exif = Image.Exif()
+    for name, value in tags.items():
+        tag = ExifTags.Base[name]
+        (exif.get_ifd(ExifTags.IFD.Exif) if tag > ExifTags.IFD.Exif else exif)[tag] = value
+    return exif.tobytes()
 
 
 @cache

@@ -133,6 +133,8 @@ class Person:
     hidden: bool
     suggested: int
     """How many of a named person's faces wait to be confirmed."""
+    born: str | None = None
+    """A year, a month or a day, as the user gave it: 2023, 2023-08 or 2023-08-14."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,6 +182,16 @@ class Decision:
 
 
 @dataclass(frozen=True, slots=True)
+class BirthReport:
+    """What became of a person's faces in photos that were taken before their birth date."""
+
+    person: Person
+    released: tuple[Face, ...]
+    kept: tuple[Face, ...]
+    """The confirmed ones. Either they are someone else, or a date is wrong."""
+
+
+@dataclass(frozen=True, slots=True)
 class Suggestion:
     """Is `other`, or `other_face` where that is in no group, the same as `person`?"""
 
@@ -188,6 +200,16 @@ class Suggestion:
     other: Person | None
     other_face: int
     distance: float
+
+
+@dataclass(frozen=True, slots=True)
+class OutsidePhoto:
+    """A photo whose faces are to be named, and which does not join the library."""
+
+    path: Path
+    faces: tuple[FoundFace, ...]
+    taken: datetime | None
+    """Only a trusted date."""
 
 
 @dataclass(frozen=True, slots=True)

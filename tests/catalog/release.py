@@ -16,7 +16,7 @@ import numpy as np
 from PIL import Image
 
 from facefold import Library
-from facefold.catalog.schema import MIGRATIONS
+from facefold.catalog.migrations import MIGRATIONS
 
 RELEASED = Path(__file__).with_name("released")
 DATABASES = {"catalog": "library/catalog.sqlite3", "ledger": "out/.facefold-export.sqlite3"}
@@ -74,11 +74,12 @@ def live(library, home):
     library.keep_apart(first, fourth)
     library.ignore_person(fifth)
     library.name(sixth, "Last")
+    library.born("Last", "2001-02")
     library.export(home / "out")
 
 
 def main():
-    folder = RELEASED / str(len(MIGRATIONS))
+    folder = RELEASED / str(len(MIGRATIONS) + 1)
     folder.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as temporary:
         home = Path(temporary).resolve()

@@ -11,8 +11,8 @@ from facefold.errors import CatalogError
 FIRST = ["CREATE TABLE notes (text)", "INSERT INTO notes VALUES ('kept')"]
 
 
-def opened(path, *migrations):
-    return closing(Database(path, migrations, remedy="Start again"))
+def opened(path, schema, *migrations):
+    return closing(Database(path, schema, migrations, remedy="Start again"))
 
 
 def test_a_migration_backs_up_first(tmp_path):

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from facefold import Library
-from facefold.catalog.schema import MIGRATIONS
+from facefold.records import GroupSettings
 from tests.catalog import release
 
-VERSIONS = [str(version + 1) for version in range(len(MIGRATIONS))]
+VERSIONS = sorted(folder.name for folder in release.RELEASED.iterdir())
 
 
 @pytest.fixture(params=VERSIONS)
@@ -70,10 +70,31 @@ def test_the_dump_restores(old, stored):
     assert named() == before
 
 
-def test_a_released_schema_is_never_edited(old, tmp_path):
+def test_a_migrated_catalog_has_the_schema_of_a_new_one(old, tmp_path):
     def schema(library):
         with closing(sqlite3.connect(library.folder / "catalog.sqlite3")) as connection:
-            return sorted(connection.execute("SELECT name, sql FROM sqlite_master WHERE sql > ''"))
+            rows = connection.execute("SELECT sql FROM sqlite_master WHERE sql > ''")
+            return sorted("".join(sql.split()) for [sql] in rows)
 
     with Library(tmp_path / "new") as new:
         assert schema(old) == schema(new)
+
+
+def test_its_counts_stay_right_while_its_history_is_undone(old):
+    while old.history():
+        old.undo(regroup=False)
+        for person in old.people() + old.people("hidden"):
+            faces = old.faces(person.id)
+            assert (person.faces, person.suggested) == (len(faces), sum(f.suggested for f in faces))
+    assert not any(face.confirmed for face in old.faces())
+
+
+def test_its_next_grouping_is_a_full_one_and_nothing_waits_for_it(old, tmp_path):
+    last = old.last_grouping()
+    assert (last.settings, old.status().cutoff) == (GroupSettings(), last.cutoff)
+    assert old.suggestions() == []
+    old.export(tmp_path / "out")
+    assert old.calibration() is None
+    old.regroup()
+    assert old.calibration() is not None
+    assert old.last_grouping().settings == last.settings

@@ -67,13 +67,28 @@ def test_one_name_merges_and_two_names_refuse_to(library):
         library.merge("ZOË", "other")
 
 
-def test_names_that_differ_in_case_are_two_people(library):
-    a, b, *_ = library.people()
+def test_letter_case_does_not_tell_names_apart(library):
+    a, b, c, _ = library.people()
     library.name(a.id, "Sam")
-    library.name(b.id, "sam")
-    assert (library.person("Sam").id, library.person("sam").id) == (a.id, b.id)
+    merged = library.name(b.id, "sam")
+    assert (merged.name, merged.faces) == ("Sam", a.faces + b.faces)
+    assert library.name("sam", "SAM").name == "SAM"
+    with pytest.raises(DecisionError, match="already in the library"):
+        library.split(library.faces(c.id)[0].id, "Sam")
+
+
+def test_an_older_dump_with_sam_and_sam_keeps_them_two_people(library, tmp_path):
+    a, b, c, _ = library.people()
+    library.name(a.id, "Sam")
+    library.name(b.id, "Other")
+    library.dump_decisions(file := tmp_path / "decisions.json")
+    file.write_text(file.read_text().replace('"Other"', '"sam"'))
+    library.restore_decisions(file)
+    assert (library.person("Sam").faces, library.person("sam").faces) == (a.faces, b.faces)
     with pytest.raises(InputError, match="could be"):
-        library.person("SAM")
+        library.name(c.id, "SAM")
+    assert library.name(c.id, "sam").faces == b.faces + c.faces
+    assert library.name("sam", "Sam").faces == a.faces + b.faces + c.faces
 
 
 def test_a_name_that_is_someone_elses_id_is_never_guessed(library):
@@ -207,6 +222,8 @@ def test_find_and_around(library, album, tmp_path):
     assert paths(one, until=date(1900, 1, 1)) == set()
     assert paths(one, since=date(1900, 1, 1)) == with_a
     assert library.around(one)[0].id == one
+    library.name(two, "Named")
+    assert ids(library.around(one, "named")) == {two}
     assert sum(person.rank for person in library.people()) == pytest.approx(1)
     library.export_found(library.find([one, two]), tmp_path / "both")
     assert {path.name for path in (tmp_path / "both").glob("*.jpg")} == {

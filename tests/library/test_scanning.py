@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from examples.make_sample import orl_faces, side_by_side
 from facefold import Library
 from facefold.errors import InputError, ModelError, NotFoundError
 from facefold.photos import open_photo, read_regions, write_regions
 from facefold.records import Box, Region
-from tests.support import QuickLibrary, ids
+from tests.support import QuickLibrary, exif_of, ids
 
 
 @pytest.fixture
@@ -252,3 +253,22 @@ def test_export_groups_first_and_a_rebuilt_library_takes_its_export_over(photos,
             report = library.export(tmp_path / "out")
         assert (len(report.folders), report.written) == (4, expected)
         shutil.rmtree(tmp_path / "library")
+
+
+def test_a_scan_fills_in_the_sources_of_older_dates_and_describes_nothing(tmp_path):
+    (folder := tmp_path / "photos").mkdir()
+    for number, (name, model) in enumerate(
+        [("a.jpg", "D700"), ("b.png", ""), ("c.jpg", "VueScan")]
+    ):
+        exif = exif_of(DateTimeOriginal="2020:07:02 10:00:00", Model=model)
+        side_by_side([orl_faces()[1][number]]).save(folder / name, exif=exif)
+    with QuickLibrary(tmp_path / "library", model="dlib") as library:
+        library.scan(folder)
+        library.group()
+        library._db.run("UPDATE photos SET date_source = NULL")  # as the migration leaves them
+        assert np.isnan(library.descriptors()[1].taken).all()
+        library.examined.clear()
+        assert library.scan(folder).unchanged == 3
+        assert library.examined == []
+        assert np.nan_to_num(library.descriptors()[1].taken).tolist() == [2020.5, 2020.5, 0]
+        assert library.status().waiting == 2

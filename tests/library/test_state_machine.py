@@ -86,7 +86,10 @@ class Life:
 
     def name(self):
         person, name = self.person(), self.pick(NAMES)
-        namesake = next((p for p, n in self.now.names.items() if n == name and p != person), None)
+        namesake = next((p for p, n in self.now.names.items() if n.lower() == name.lower()), None)
+        if namesake == person:
+            namesake = None
+        name = self.now.names.get(namesake, name)
         for one in (person, namesake):
             if one and one not in self.now.names:
                 self.claim(one)

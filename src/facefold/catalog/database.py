@@ -34,18 +34,26 @@ def listed(values: Iterable[object]) -> str:
 class Database:
     """One file, usable from any thread.
 
-    `migrations[n]` holds the statements that take version n to n + 1, so the first creates the
-    schema. `remedy` ends the message about a damaged file.
+    `schema` holds the statements that make a new file. `migrations[0]` takes a file of version 1 to
+    version 2, and so on up to that schema. `remedy` ends the message about a damaged file.
     """
 
     def __init__(
-        self, path: Path, migrations: Sequence[Sequence[str]], *, remedy: str, wal: bool = True
+        self,
+        path: Path,
+        schema: Sequence[str],
+        migrations: Sequence[Sequence[str]] = (),
+        *,
+        remedy: str,
+        wal: bool = True,
     ) -> None:
         self.path = path
+        self._schema, self._migrations = schema, migrations
+        self._version = len(migrations) + 1
         self._remedy = remedy
         self._local: threading.local | None = threading.local()
         try:
-            self._migrate(migrations, wal)
+            self._migrate(wal)
         except BaseException:
             self.close()
             raise
@@ -132,24 +140,24 @@ class Database:
                 connection.rollback()
                 raise
 
-    def _migrate(self, migrations: Sequence[Sequence[str]], wal: bool) -> None:
+    def _migrate(self, wal: bool) -> None:
         version = self.value("PRAGMA user_version")
-        if version > len(migrations):
+        if version > self._version:
             raise CatalogError(
                 f"{self.path} was written by a newer facefold (format {version}; this one reads "
-                f"up to {len(migrations)}). It is untouched: upgrade facefold to open it"
+                f"up to {self._version}). It is untouched: upgrade facefold to open it"
             )
-        if version == len(migrations):
+        if version == self._version:
             return
         # Changing the journal mode does not wait for other writers, so openers take turns.
         from filelock import FileLock
 
         with FileLock(self.path.with_name(f"{self.path.name}.lock"), mode=0o600):
-            self._upgrade(migrations, wal)
+            self._upgrade(wal)
 
-    def _upgrade(self, migrations: Sequence[Sequence[str]], wal: bool) -> None:
+    def _upgrade(self, wal: bool) -> None:
         version = self.value("PRAGMA user_version")
-        if version >= len(migrations):
+        if version >= self._version:
             return
         if version:
             self._back_up(version)
@@ -159,10 +167,10 @@ class Database:
             self.rows("PRAGMA page_size = 16384")
             self.rows("PRAGMA journal_mode = WAL")
         with self.writing():
-            for migration in migrations[version:]:
-                for statement in migration:
+            for statements in self._migrations[version - 1 :] if version else [self._schema]:
+                for statement in statements:
                     self.run(statement)
-            self.run(f"PRAGMA user_version = {len(migrations)}")
+            self.run(f"PRAGMA user_version = {self._version}")
 
     def _back_up(self, version: int) -> None:
         backup = self.path.with_name(f"{self.path.name}.v{version}.backup")

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facefold.catalog.database import AMONG, Database, listed
-from facefold.catalog.decided import CONFIRMED
+from facefold.catalog.decisions import CONFIRMED, TRUSTED_DATE
+from facefold.photos.dates import as_years
 
 _NAMED = "person IN (SELECT person FROM identities WHERE name IS NOT NULL AND NOT hidden)"
 _UNIT = 2**30
@@ -25,7 +26,10 @@ _COLUMNS = {
 
 
 class Described(NamedTuple):
-    """Faces in the order of their ids. A face in no group has person -1."""
+    """Faces in the order of their ids. A face in no group has person -1.
+
+    `facts` has the columns of a `FaceSet`, and `id`.
+    """
 
     facts: dict[str, NDArray[Any]]
     descriptors: NDArray[np.float32]
@@ -56,14 +60,30 @@ def _load(db: Database, fingerprint: str, condition: str) -> Described:
         [texts] = db.rows(f"SELECT {columns} {source}", [fingerprint])
         for chunk in db.chunks(f"SELECT vector {source} ORDER BY id", [fingerprint]):
             vectors += b"".join(map(itemgetter(0), chunk))
+        taken = _years_by_photo(db)
     numbers = [np.fromstring(text, np.int64, sep=",") for text in texts]
     order = np.argsort(numbers[0], kind="stable")
     facts = {
         name: (column[order] / _UNIT if dtype == "f4" else column[order]).astype(dtype)
         for (name, (_, dtype)), column in zip(_COLUMNS.items(), numbers, strict=True)
     }
+    facts["taken"] = taken[facts["photo"]]
     flat = np.frombuffer(vectors, "<f4")
     return Described(facts, flat.reshape(len(order), -1 if len(order) else 0))
+
+
+def _years_by_photo(db: Database) -> NDArray[np.float32]:
+    """Indexed by a photo's id: its trusted date, or NaN. This reads an index, and no photo."""
+    [(photos, days)] = db.rows(
+        f"""SELECT group_concat(id), group_concat(substr(taken, 1, 10), '')
+        FROM photos WHERE taken IS NOT NULL AND {TRUSTED_DATE}"""
+    )
+    years = np.full(db.value("SELECT coalesce(max(id), 0) + 1 FROM photos"), np.nan, np.float32)
+    if photos:
+        years[np.fromstring(photos, np.int64, sep=",")] = as_years(
+            np.frombuffer(days.encode(), "S10")
+        )
+    return years
 
 
 def store_centralities(db: Database, faces: Iterable[int], centralities: Iterable[float]) -> None:
@@ -89,4 +109,4 @@ def store_suggestions(
 
 
 def pinned_among(db: Database, faces: Iterable[int]) -> set[int]:
-    return set(db.column(f"SELECT face FROM pins WHERE face {AMONG}", [listed(faces)]))
+    return set(db.column(f"SELECT id FROM faces WHERE id {AMONG} AND pinned", [listed(faces)]))

@@ -1,42 +1,60 @@
-"""Every change to a decision goes through an `Entry`, which keeps what it takes to undo it."""
+"""Every change to a decision goes through a `Step`, which keeps what it takes to undo it."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
-from facefold.catalog import settings, tally
+from facefold.catalog import people, settings
 from facefold.catalog.database import AMONG, Database, listed
-from facefold.catalog.photos import delete_faces
-from facefold.catalog.tally import Placement
+from facefold.catalog.people import Placement
 from facefold.records import Decision
 
-Table = Literal["identities", "pins", "rejections", "apart"]
+Kind = Literal[
+    "name",
+    "merge",
+    "keep apart",
+    "split",
+    "assign",
+    "confirm",
+    "reject",
+    "ignore",
+    "cover",
+    "born",
+    "enroll",
+    "tag",
+    "tag in a group",  # a face tag took a face out of a group, whose rest may be that person too
+    "restore",
+    "forget",  # the start of history, which cannot be undone
+]
+
+Table = Literal["identities", "rejections", "apart"]
 
 _KEYS: dict[Table, tuple[str, ...]] = {
     "identities": ("person",),
-    "pins": ("face",),
     "rejections": ("face", "person"),
     "apart": ("person", "other"),
 }
 
 
-class Entry:
+class Step:
     """One step of undo. Use it inside a write transaction."""
 
-    def __init__(self, db: Database, what: str, *, extend: bool = False) -> None:
-        """With `extend`, carry on with the last entry if it says the same and is still recent."""
+    def __init__(self, db: Database, kind: Kind, what: str, *, extend: bool = False) -> None:
+        """With `extend`, carry on with the last step if it says the same, until a grouping."""
         self.db = db
-        groupings = settings.get(db, "groupings", 0)
-        last = db.row("SELECT id, what, groupings FROM journal ORDER BY id DESC LIMIT 1")
-        if extend and last and last[1:] == (what, groupings):
+        last = db.row("SELECT id, what FROM journal ORDER BY id DESC LIMIT 1")
+        if extend and last and last[1] == what and last[0] > settings.grouped_up_to(db).step:
             self.id: int = last[0]
         else:
             self.id = db.value(
-                "INSERT INTO journal (what, at, groupings) VALUES (?, ?, ?) RETURNING id",
-                [what, datetime.now(UTC).isoformat(timespec="seconds"), groupings],
+                "INSERT INTO journal (kind, what, at) VALUES (?, ?, ?) RETURNING id",
+                [kind, what, datetime.now(UTC).isoformat(timespec="seconds")],
             )
         settings.raise_by_one(db, "revision")
+
+    def become(self, kind: Kind) -> None:
+        self.db.run("UPDATE journal SET kind = ? WHERE id = ?", [kind, self.id])
 
     def put(self, table: Table, *row: object) -> None:
         self._change(table, row[: len(_KEYS[table])], row)
@@ -45,24 +63,15 @@ class Entry:
         self._change(table, key, None)
 
     def place(self, placements: Sequence[Placement]) -> None:
+        faces = [placement.face for placement in placements]
+        people.settle_faces(self.db, faces)
         self.db.run(
             f"""INSERT OR IGNORE INTO journal_rows
-            SELECT ?, 'faces', id, 0, json_array(person, centrality, fresh)
+            SELECT ?, 'faces', id, 0, json_array(person, centrality, fresh, pinned, claim)
             FROM faces WHERE id {AMONG}""",
-            [self.id, listed(placement.face for placement in placements)],
+            [self.id, listed(faces)],
         )
-        tally.place(self.db, placements)
-
-    def hand_over_pins(self, old: int, new: int) -> None:
-        theirs = "face IN (SELECT id FROM faces WHERE person = :old AND pinned = 1)"
-        values = {"entry": self.id, "old": old, "new": new}
-        self.db.run(
-            f"""INSERT OR IGNORE INTO journal_rows
-            SELECT :entry, 'pins', face, 0, json_array(face, person, claim)
-            FROM pins WHERE {theirs}""",
-            values,
-        )
-        self.db.run(f"UPDATE pins SET person = :new WHERE {theirs}", values)
+        people.place(self.db, placements)
 
     def claim(self, person: int) -> None:
         """Pin all the faces that the person has now."""
@@ -84,53 +93,59 @@ class Entry:
         )
 
 
-def settle_faces(db: Database, faces: Iterable[int]) -> None:
-    """Write out the pins that claims promise for these faces. This changes no decision."""
+def latest_step(db: Database) -> int:
+    return int(db.value("SELECT coalesce(max(id), 0) FROM journal"))
+
+
+def has_step(db: Database, step: int) -> bool:
+    return bool(db.value("SELECT 1 FROM journal WHERE id = ?", [step]))
+
+
+def kinds_after(db: Database, step: int) -> set[Kind]:
+    return set(db.column("SELECT DISTINCT kind FROM journal WHERE id > ? AND kind > ''", [step]))
+
+
+def share_history(db: Database, face: int, twin: int) -> None:
+    """So that undoing a decision about the face undoes it for its twin too."""
     db.run(
-        f"""INSERT INTO pins SELECT id, person, entry FROM faces CROSS JOIN claims USING (person)
-        WHERE id {AMONG} AND NOT pinned""",
-        [listed(faces)],
+        """INSERT INTO journal_rows SELECT entry, kept.kind, :twin, b,
+            iif(kept.kind = 'faces', before, json_replace(before, '$[0]', :twin))
+        FROM journal CROSS JOIN journal_rows kept ON entry = journal.id
+        WHERE kept.kind IN ('faces', 'drawn', 'rejections') AND a = :face""",
+        {"face": face, "twin": twin},
     )
 
 
-def settle(db: Database, person: int | None = None) -> None:
-    """The same for all the faces of one person, or of everyone."""
-    chosen = "claims.person = coalesce(?, claims.person)"
-    db.run(
-        f"""INSERT INTO pins SELECT id, person, entry FROM claims CROSS JOIN faces USING (person)
-        WHERE {chosen} AND pinned = 0""",
-        [person],
-    )
-    db.run(f"DELETE FROM claims WHERE {chosen}", [person])
+def end_history(db: Database) -> None:
+    """The journal holds names and faces too. Decisions stay, but can no longer be undone."""
+    people.settle(db)
+    db.run("DELETE FROM journal")
+    Step(db, "forget", "")
 
 
 def history(db: Database, limit: int | None = None) -> list[Decision]:
     """The decisions that can be undone, the latest first."""
-    sql = "SELECT id, what, at FROM journal ORDER BY id DESC LIMIT coalesce(?, -1)"
+    sql = """SELECT id, what, at FROM journal WHERE kind IS NOT 'forget'
+        ORDER BY id DESC LIMIT coalesce(?, -1)"""
     return [
-        Decision(entry, what, datetime.fromisoformat(at))
-        for entry, what, at in db.rows(sql, [limit])
+        Decision(step, what, datetime.fromisoformat(at)) for step, what, at in db.rows(sql, [limit])
     ]
 
 
-def undo(db: Database, entry: int) -> None:
-    """Reverse the latest entry."""
-    rows = db.rows("SELECT kind, a, b, before FROM journal_rows WHERE entry = ?", [entry])
+def undo(db: Database, step: int) -> None:
+    """Reverse the latest step."""
+    rows = db.rows("SELECT kind, a, b, before FROM journal_rows WHERE entry = ?", [step])
     changes = [(kind, (a, b), json.loads(before or "null")) for kind, a, b, before in rows]
     for table, columns in _KEYS.items():
         mine = [(key[: len(columns)], before) for kind, key, before in changes if kind == table]
         # All go first: a name that moved from one person to another is unique at every moment.
         _write(db, table, [key for key, _ in mine], [before for _, before in mine if before])
-    tally.place(
+    people.place(
         db, [Placement(key[0], *before) for kind, key, before in changes if kind == "faces"]
     )
-    delete_faces(db, [key[0] for kind, key, _ in changes if kind == "drawn"])
-    db.run("DELETE FROM claims WHERE entry = ?", [entry])
-    db.run("DELETE FROM pins WHERE claim = ?", [entry])
-    groupings = db.value("DELETE FROM journal WHERE id = ? RETURNING groupings", [entry])
-    if groupings != settings.get(db, "groupings", 0):
-        # A grouping has built on the decision since.
-        settings.put(db, "regroup", True)
+    people.delete_faces(db, [key[0] for kind, key, _ in changes if kind == "drawn"])
+    people.withdraw_claims(db, step)
+    db.run("DELETE FROM journal WHERE id = ?", [step])
     settings.raise_by_one(db, "revision")
 
 

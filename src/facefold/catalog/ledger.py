@@ -7,19 +7,17 @@ from typing import NamedTuple
 
 from facefold.catalog.database import AMONG, Database, listed
 
-_MIGRATIONS = [
-    [
-        """CREATE TABLE folders (
-            key TEXT PRIMARY KEY, name TEXT NOT NULL, owner TEXT NOT NULL
-        ) WITHOUT ROWID""",
-        """CREATE TABLE files (
-            folder TEXT NOT NULL, name TEXT NOT NULL, library TEXT NOT NULL,
-            photo TEXT NOT NULL, pattern TEXT NOT NULL, digest TEXT NOT NULL,
-            size INTEGER NOT NULL, mtime_ns INTEGER,
-            source_mtime_ns INTEGER NOT NULL, source BLOB NOT NULL,
-            PRIMARY KEY (folder, name)
-        ) WITHOUT ROWID""",
-    ]
+_SCHEMA = [
+    """CREATE TABLE folders (
+        key TEXT PRIMARY KEY, name TEXT NOT NULL, owner TEXT NOT NULL
+    ) WITHOUT ROWID""",
+    """CREATE TABLE files (
+        folder TEXT NOT NULL, name TEXT NOT NULL, library TEXT NOT NULL,
+        photo TEXT NOT NULL, pattern TEXT NOT NULL, digest TEXT NOT NULL,
+        size INTEGER NOT NULL, mtime_ns INTEGER,
+        source_mtime_ns INTEGER NOT NULL, source BLOB NOT NULL,
+        PRIMARY KEY (folder, name)
+    ) WITHOUT ROWID""",
 ]
 TOP = ""
 """The key of the export's own folder, which needs no claim."""
@@ -55,7 +53,7 @@ class Entry(NamedTuple):
 class Ledger:
     def __init__(self, path: Path) -> None:
         # A write-ahead log does not work on network drives.
-        self._database = Database(path, _MIGRATIONS, remedy=_REMEDY, wal=False)
+        self._database = Database(path, _SCHEMA, remedy=_REMEDY, wal=False)
 
     def close(self) -> None:
         self._database.close()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facefold.catalog.database import AMONG, Database, listed
-from facefold.catalog.tally import recounting
+from facefold.catalog.people import recounting
 from facefold.records import Skipped
 
 UNDER = "({0} = ? OR ({0} >= ? AND {0} < ?))"
@@ -19,6 +19,13 @@ class KnownFile(NamedTuple):
     sidecars: str
     online: bool
     fingerprint: str | None
+
+
+class PhotoAt(NamedTuple):
+    photo: int
+    path: Path
+    size: int
+    mtime_ns: int
 
 
 def bounds(root: Path) -> tuple[bytes, bytes, bytes]:
@@ -43,6 +50,23 @@ def files_under(db: Database, root: Path) -> dict[bytes, KnownFile]:
 def photos_under(db: Database, root: Path) -> list[tuple[int, Path]]:
     sql = f"SELECT photo, path FROM files WHERE online AND {UNDER.format('path')} ORDER BY path"
     return [(photo, as_path(path)) for photo, path in db.rows(sql, bounds(root))]
+
+
+def knows(db: Database, root: Path) -> bool:
+    places = (("files", "path"), ("failures", "path"), ("photos", "last_path"))
+    return any(
+        db.value(f"SELECT 1 FROM {table} WHERE {UNDER.format(column)} LIMIT 1", bounds(root))
+        for table, column in places
+    )
+
+
+def without_date_source(db: Database) -> list[PhotoAt]:
+    """The files whose dates format 1 stored."""
+    rows = db.rows(
+        """SELECT photo, path, files.size, mtime_ns FROM photos CROSS JOIN files ON photo = id
+        WHERE date_source IS NULL AND taken IS NOT NULL AND online ORDER BY path"""
+    )
+    return [PhotoAt(photo, as_path(path), *stamp) for photo, path, *stamp in rows]
 
 
 def photo_at(db: Database, path: Path) -> int | None:

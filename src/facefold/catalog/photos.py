@@ -5,8 +5,11 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from facefold.catalog import journal
 from facefold.catalog.database import AMONG, Database, listed
-from facefold.catalog.tally import photos_of, recounting
+from facefold.catalog.decisions import CONFIRMED
+from facefold.catalog.people import delete_faces, settle_faces
+from facefold.photos.dates import TRUSTED, DateSource
 from facefold.records import Box, FoundFace
 
 Origin = Literal["detected", "tagged", "drawn", "forgotten"]
@@ -18,6 +21,7 @@ class PhotoFacts(NamedTuple):
     width: int
     height: int
     taken: datetime | None = None
+    date_source: DateSource | None = None
 
 
 class StoredPhoto(NamedTuple):
@@ -60,19 +64,63 @@ def any_at_all(db: Database) -> bool:
     return bool(db.value("SELECT 1 FROM photos WHERE fingerprint IS NOT NULL LIMIT 1"))
 
 
+def any_fresh(db: Database) -> bool:
+    return bool(db.value("SELECT 1 FROM faces WHERE fresh LIMIT 1"))
+
+
 def add_photo(db: Database, facts: PhotoFacts, fingerprint: str | None) -> StoredPhoto:
     """With no fingerprint, a photo that decisions refer to and no scan has met yet."""
-    sql = """INSERT INTO photos (hash, size, width, height, taken, fingerprint, present)
-        VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id"""
-    photo = db.value(sql, [*_columns(facts), fingerprint, fingerprint is not None])
+    sql = """INSERT INTO photos
+        (hash, size, width, height, taken, date_source, fingerprint, present)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
+    present = fingerprint is not None
+    photo = db.value(sql, [*_columns(facts), facts.date_source, fingerprint, present])
     return StoredPhoto(photo, *_columns(facts), fingerprint)
 
 
 def update_photo(db: Database, photo: int, facts: PhotoFacts, fingerprint: str) -> StoredPhoto:
-    sql = """UPDATE photos SET hash = ?, size = ?, width = ?, height = ?, taken = ?, fingerprint = ?
-        WHERE id = ?"""
-    db.run(sql, [*_columns(facts), fingerprint, photo])
+    sql = """UPDATE photos SET hash = ?, size = ?, width = ?, height = ?, taken = ?,
+        date_source = ?, fingerprint = ? WHERE id = ?"""
+    db.run(sql, [*_columns(facts), facts.date_source, fingerprint, photo])
     return StoredPhoto(photo, *_columns(facts), fingerprint)
+
+
+def set_date_source(db: Database, photo: int, source: DateSource) -> None:
+    """A trusted date is news to grouping, so the faces that it may move become fresh."""
+    db.run("UPDATE photos SET date_source = ? WHERE id = ?", [source, photo])
+    if source in TRUSTED:
+        db.run(
+            f"""UPDATE faces SET fresh = 1 WHERE photo = ? AND NOT {CONFIRMED}
+            AND EXISTS (SELECT 1 FROM descriptors WHERE face = faces.id)""",
+            [photo],
+        )
+
+
+def clone_photo(db: Database, old: int, facts: PhotoFacts) -> StoredPhoto:
+    """A second version of a photo, which starts with everything that was decided about the first.
+
+    It is absent, and its faces have no descriptors, until a scan stores it.
+    """
+    new = add_photo(db, facts, None)
+    faces = [face.id for face in faces_in(db, old)]
+    settle_faces(db, faces)
+    columns = "x, y, width, height, origin, score, quality, key, person, centrality, pinned, claim"
+    for face in faces:
+        twin = db.value(
+            f"INSERT INTO faces (photo, {columns}) SELECT ?, {columns} FROM faces WHERE id = ? "
+            "RETURNING id",
+            [new.id, face],
+        )
+        for table, rest in (("rejections", "person"), ("tags", "name"), ("thumbnails", "jpeg")):
+            db.run(
+                f"INSERT INTO {table} SELECT ?, {rest} FROM {table} WHERE face = ?", [twin, face]
+            )
+        journal.share_history(db, face, twin)
+    db.run(
+        "UPDATE photos SET tagged = (SELECT tagged FROM photos WHERE id = ?) WHERE id = ?",
+        [old, new.id],
+    )
+    return new
 
 
 def _columns(facts: PhotoFacts) -> tuple[str, int, int, int, str | None]:
@@ -134,20 +182,15 @@ def retire_faces(db: Database, faces: Collection[int]) -> None:
     """The pack in use does not find these. Keep the ones that a decision, or its undo, needs."""
     needed = db.column(
         f"""SELECT id FROM faces WHERE id {AMONG} AND (
-            pinned OR origin != 'detected' OR person IN (SELECT person FROM claims)
+            {CONFIRMED} OR origin != 'detected'
             OR EXISTS (SELECT 1 FROM rejections WHERE face = faces.id)
             OR EXISTS (SELECT 1 FROM journal CROSS JOIN journal_rows ON entry = journal.id
-                       AND kind = 'faces' AND a = faces.id))""",
+                       AND journal_rows.kind = 'faces' AND a = faces.id))""",
         [listed(faces)],
     )
     db.run(f"DELETE FROM descriptors WHERE face {AMONG}", [listed(needed)])
     db.run(f"UPDATE faces SET fresh = 0 WHERE id {AMONG}", [listed(needed)])
     delete_faces(db, set(faces) - set(needed))
-
-
-def delete_faces(db: Database, faces: Collection[int]) -> None:
-    with recounting(db, photos_of(db, faces)):
-        db.run(f"DELETE FROM faces WHERE id {AMONG}", [listed(faces)])
 
 
 def note_tag(db: Database, face: int, name: str) -> bool:

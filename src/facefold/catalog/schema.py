@@ -1,8 +1,9 @@
-"""The catalog's tables. A released version is never edited: a change is a new migration."""
+"""The catalog's tables. A change here needs its twin in `migrations`, for released libraries."""
 
 from pathlib import Path
 
 from facefold.catalog.database import Database
+from facefold.catalog.migrations import MIGRATIONS
 from facefold.errors import CatalogError
 from facefold.files import CATALOG
 
@@ -11,10 +12,13 @@ SPARE_DECISIONS = "decisions.json"
 _WHAT_SCANS_FIND = (
     "CREATE TABLE settings (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID",
     # A photo that no file holds any more is not `present`. It keeps its faces and decisions.
+    # A date with no source was stored by format 1, and is not trusted until a scan has looked.
     """CREATE TABLE photos (
         id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT NOT NULL UNIQUE, size INTEGER NOT NULL,
         width INTEGER NOT NULL, height INTEGER NOT NULL, taken TEXT, fingerprint TEXT,
-        present INTEGER NOT NULL, last_path BLOB, tagged INTEGER NOT NULL DEFAULT 0)""",
+        present INTEGER NOT NULL, last_path BLOB, tagged INTEGER NOT NULL DEFAULT 0,
+        date_source TEXT)""",
+    "CREATE INDEX dated_photos ON photos (date_source, taken) WHERE taken IS NOT NULL",
     "CREATE INDEX photos_by_size ON photos (size)",
     # Paths are the file system's bytes, since not every name is valid text.
     """CREATE TABLE files (
@@ -25,17 +29,19 @@ _WHAT_SCANS_FIND = (
     """CREATE TABLE failures (
         path BLOB PRIMARY KEY, reason TEXT NOT NULL, stamp TEXT) WITHOUT ROWID""",
     # A face's photo and box never change, so its id stands for them. `person` is where it is
-    # shown now, and `pinned` mirrors the pins table for the sake of the index.
+    # shown now. If `pinned`, the user decided so; pinned to nobody, it is ignored. `claim` is the
+    # step whose claim pinned it, if one did.
     """CREATE TABLE faces (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
         x INTEGER NOT NULL, y INTEGER NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
         origin TEXT NOT NULL, score REAL NOT NULL, quality REAL NOT NULL, key INTEGER NOT NULL,
         person INTEGER, centrality REAL NOT NULL DEFAULT 0,
-        pinned INTEGER NOT NULL DEFAULT 0, fresh INTEGER NOT NULL DEFAULT 0)""",
+        pinned INTEGER NOT NULL DEFAULT 0, fresh INTEGER NOT NULL DEFAULT 0, claim INTEGER)""",
     "CREATE INDEX faces_by_photo ON faces (photo, person)",
     "CREATE INDEX faces_by_person ON faces (person, pinned, centrality)",
     "CREATE INDEX fresh_faces ON faces (id) WHERE fresh",
+    "CREATE INDEX faces_by_claim ON faces (claim) WHERE claim IS NOT NULL",
     """CREATE TABLE descriptors (
         face INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCADE,
         fingerprint TEXT NOT NULL, vector BLOB NOT NULL)""",
@@ -48,7 +54,8 @@ _WHAT_SCANS_FIND = (
 )
 
 _WHAT_GROUPING_COMPUTES = (
-    # Rows are never deleted, so that an id is never given out twice.
+    # Rows are never deleted, so that an id is never given out twice. The counts, here and in
+    # `companions`, are of photos that are present, and `catalog.people` alone keeps them.
     """CREATE TABLE persons (
         id INTEGER PRIMARY KEY, faces INTEGER NOT NULL DEFAULT 0,
         photos INTEGER NOT NULL DEFAULT 0, rank REAL NOT NULL DEFAULT 0,
@@ -65,22 +72,14 @@ _WHAT_GROUPING_COMPUTES = (
 )
 
 _WHAT_THE_USER_DECIDES = (
+    # `born` is a year, a month or a day, in ISO form.
     """CREATE TABLE identities (
         person INTEGER PRIMARY KEY, name TEXT UNIQUE, folded TEXT,
-        hidden INTEGER NOT NULL, cover INTEGER)""",
+        hidden INTEGER NOT NULL, cover INTEGER, born TEXT)""",
     "CREATE INDEX identities_by_name ON identities (folded)",
     "CREATE INDEX hidden_identities ON identities (person) WHERE hidden",
-    # This face is that person; or, with no person, it is ignored.
-    """CREATE TABLE pins (
-        face INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCADE,
-        person INTEGER, claim INTEGER)""",
-    "CREATE INDEX pins_by_claim ON pins (claim) WHERE claim IS NOT NULL",
-    """CREATE TRIGGER pin AFTER INSERT ON pins
-        BEGIN UPDATE faces SET pinned = 1 WHERE id = new.face; END""",
-    """CREATE TRIGGER unpin AFTER DELETE ON pins
-        BEGIN UPDATE faces SET pinned = 0 WHERE id = old.face; END""",
-    # Every face that this person has now is pinned, as of that journal entry. The pins are
-    # written out before any of those faces moves, so naming 20,000 faces costs one row.
+    # Every face that this person has now is pinned, as of that step of the journal. The pins
+    # are written out before any of those faces moves, so naming 20,000 faces costs one row.
     "CREATE TABLE claims (person INTEGER PRIMARY KEY, entry INTEGER NOT NULL)",
     """CREATE TABLE rejections (
         face INTEGER NOT NULL REFERENCES faces ON DELETE CASCADE, person INTEGER NOT NULL,
@@ -92,41 +91,15 @@ _WHAT_THE_USER_DECIDES = (
         PRIMARY KEY (person, other)) WITHOUT ROWID""",
     """CREATE TABLE journal (
         id INTEGER PRIMARY KEY AUTOINCREMENT, what TEXT NOT NULL, at TEXT NOT NULL,
-        groupings INTEGER NOT NULL)""",
-    # Each row as it was before the entry; `before` is NULL for a row that did not exist.
+        kind TEXT)""",
+    # Each row as it was before the step; `before` is NULL for a row that did not exist.
     """CREATE TABLE journal_rows (
         entry INTEGER NOT NULL REFERENCES journal ON DELETE CASCADE, kind TEXT NOT NULL,
         a INTEGER NOT NULL, b INTEGER NOT NULL, before TEXT,
         PRIMARY KEY (entry, kind, a, b)) WITHOUT ROWID""",
 )
 
-# A person's pinned faces in photos that are present, so that those to confirm need no counting.
-_TALLY_OF_PINS = (
-    """CREATE TRIGGER tally_changed_face AFTER UPDATE OF person, pinned ON faces
-        WHEN (old.pinned OR new.pinned) AND (SELECT present FROM photos WHERE id = new.photo)
-        BEGIN
-            UPDATE persons SET pinned_faces = pinned_faces - 1 WHERE id = old.person AND old.pinned;
-            INSERT INTO persons (id, pinned_faces) SELECT new.person, 1
-            WHERE new.pinned AND new.person IS NOT NULL
-            ON CONFLICT DO UPDATE SET pinned_faces = pinned_faces + 1;
-        END""",
-    """CREATE TRIGGER tally_deleted_face AFTER DELETE ON faces
-        WHEN old.pinned AND (SELECT present FROM photos WHERE id = old.photo)
-        BEGIN UPDATE persons SET pinned_faces = pinned_faces - 1 WHERE id = old.person; END""",
-    """CREATE TRIGGER tally_changed_photo AFTER UPDATE OF present ON photos
-        BEGIN
-            UPDATE persons SET pinned_faces = pinned_faces + (new.present - old.present)
-                * (SELECT sum(pinned) FROM faces WHERE photo = new.id AND person = persons.id)
-            WHERE id IN (SELECT person FROM faces WHERE photo = new.id);
-        END""",
-    # By the time that a deletion cascades to the faces, their photo is gone.
-    """CREATE TRIGGER tally_deleted_photo BEFORE DELETE ON photos
-        BEGIN DELETE FROM faces WHERE photo = old.id; END""",
-)
-
-MIGRATIONS = (
-    (*_WHAT_SCANS_FIND, *_WHAT_GROUPING_COMPUTES, *_WHAT_THE_USER_DECIDES, *_TALLY_OF_PINS),
-)
+SCHEMA = (*_WHAT_SCANS_FIND, *_WHAT_GROUPING_COMPUTES, *_WHAT_THE_USER_DECIDES)
 
 
 def open_catalog(folder: Path) -> Database:
@@ -144,4 +117,4 @@ def open_catalog(folder: Path) -> Database:
         f"Your photos are unharmed. Rename the folder {folder}, scan again, and bring names back "
         f"with `facefold decisions restore`, from your own dump or that folder's {SPARE_DECISIONS}"
     )
-    return Database(path, MIGRATIONS, remedy=remedy)
+    return Database(path, SCHEMA, MIGRATIONS, remedy=remedy)

@@ -5,21 +5,30 @@ import json
 import os
 import platform
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from facefold.catalog.database import Database
-from facefold.records import PackInUse
+from facefold.records import GroupReport, GroupSettings, PackInUse
 
 Key = Literal[
     "id",  # tells this library's files from another's in one export folder
     "pack",
     "grouping",  # how the last full grouping went
-    "groupings",  # how many groupings of any kind have run
-    "regroup",  # placing the fresh faces will not do: the next grouping is a full one
+    "calibration",  # what it learnt about the library
+    "grouped_up_to",
     "rerank",  # the stored ranks are out of date
     "revision",  # rises with every decision and undo
     "spare",  # the revision that the spare copy of the decisions has
 ]
+
+
+class GroupedUpTo(NamedTuple):
+    """The decisions that the last grouping, full or not, was built on."""
+
+    step: int = 0
+    """The journal's latest when it began."""
+    overtaken: bool = False
+    """Something was decided or undone while it ran."""
 
 
 def get(db: Database, key: Key, default: object = None) -> Any:
@@ -53,5 +62,24 @@ def set_pack(db: Database, new: PackInUse) -> None:
         old = pack(db)
         if old and (old.fingerprint, old.match_distance) != (new.fingerprint, new.match_distance):
             put(db, "grouping", None)
+            put(db, "calibration", None)
             db.run("DELETE FROM suggestions")
         put(db, "pack", asdict(new))
+
+
+def last_grouping(db: Database) -> GroupReport | None:
+    if not (last := get(db, "grouping")):
+        return None
+    how = GroupSettings(**last["settings"])
+    return GroupReport(how, last["cutoff"], last["faces"], tuple(last["cluster_counts"]))
+
+
+def calibration(db: Database) -> dict[str, Any] | None:
+    """None until this release has grouped the library in full."""
+    stored: dict[str, Any] | None = get(db, "calibration")
+    return stored
+
+
+def grouped_up_to(db: Database) -> GroupedUpTo:
+    step, overtaken = get(db, "grouped_up_to", GroupedUpTo())
+    return GroupedUpTo(step, bool(overtaken))

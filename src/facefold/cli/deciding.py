@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 import typer
 
 from facefold.cli import options as opt
+from facefold.cli import summaries
 from facefold.cli.listing import who_is
-from facefold.cli.output import plain, say
+from facefold.cli.output import plain, print_table, say
 from facefold.errors import InputError, NotFoundError
 from facefold.records import Person
-from facefold.wording import count
+from facefold.wording import count, name_or_number
 
 app = typer.Typer()
 
@@ -47,6 +48,32 @@ def unname(person: opt.PersonArgument, folder: opt.LibraryFolder = None) -> None
     with opt.open_library(folder) as library:
         library.unname(person)
     say("Done.")
+
+
+@app.command()
+def born(
+    person: opt.PersonArgument,
+    date: Annotated[
+        str | None, typer.Argument(metavar="[DATE]", help="2023, 2023-08 or 2023-08-14.")
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the birth date away.")] = False,
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Say when a person was born, so that no earlier face is taken for them."""
+    if remove == (date is not None):
+        raise typer.BadParameter("give either a date or --remove")
+    with opt.open_library(folder) as library:
+        report = library.born(person, date)
+    now = f"was born {report.person.born}" if report.person.born else "has no birth date"
+    say(f"Done: {who_is(report.person)} {now}.")
+    if report.released:
+        say(f"Released {count(len(report.released), 'face')} from before then.")
+    if report.kept:
+        say(f"Kept {count(len(report.kept), 'confirmed face')} from before then:")
+        print_table(["id", "path"], ([face.id, face.path] for face in report.kept))
+        ids = (str(face.id) for face in report.kept)
+        reject = summaries.command("reject", *ids, *opt.library_words(folder))
+        say(f"If that is someone else:  {reject}")
 
 
 @app.command()
@@ -131,7 +158,7 @@ def draw(
     """Mark a face that the scan missed."""
     with opt.open_library(folder) as library:
         face = library.draw(photo, box, person)
-    say(f"Done: face {face.id} is {face.name or f'person {face.person}'}.")
+    say(f"Done: face {face.id} is {name_or_number(face.name, face.person)}.")
 
 
 @app.command()

@@ -13,7 +13,7 @@ from facefold.cli import options as opt
 from facefold.cli import summaries
 from facefold.cli.output import AsCsv, AsJson, note, print_json, print_table, say, write_csv
 from facefold.records import FaceFilter, PeopleFilter, Person
-from facefold.wording import count
+from facefold.wording import count, name_or_number
 
 app = typer.Typer()
 
@@ -33,7 +33,7 @@ def _print(header: list[str], rows: Iterable[list[object]], as_csv: bool) -> Non
 
 
 def who_is(person: Person) -> str:
-    return f"{person.name} (id {person.id})" if person.name else f"person {person.id}"
+    return name_or_number(person.name and f"{person.name} (id {person.id})", person.id)
 
 
 @app.command()
@@ -48,10 +48,7 @@ def people(
 ) -> None:
     """List people, in PageRank order."""
     with opt.open_library(folder) as library:
-        found = library.people(which)
-        if around is not None:
-            chosen = {person.id for person in found}
-            found = [person for person in library.around(around) if person.id in chosen]
+        found = library.people(which) if around is None else library.around(around, which)
     if as_json:
         print_json(found)
     elif found or as_csv:

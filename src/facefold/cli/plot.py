@@ -10,7 +10,7 @@ from facefold.cli.options import LibraryFolder, open_library
 from facefold.cli.output import note, say
 from facefold.errors import NotFoundError
 from facefold.records import Face, Person
-from facefold.wording import count
+from facefold.wording import count, name_or_number
 
 if TYPE_CHECKING:
     from facefold.library import Library
@@ -107,10 +107,10 @@ def map_(out: Out = Path("facefold-map.png"), library: LibraryFolder = None) -> 
 
 def _grouped(library: "Library") -> tuple["FaceSet", float]:
     _, faces = library.descriptors()
-    calibration = library.calibration()
-    if calibration is None or not len(faces):
+    last = library.last_grouping()
+    if last is None or not len(faces):
         raise NotFoundError("the library has no grouped faces: run `facefold group`")
-    return faces, calibration.cutoff
+    return faces, last.cutoff
 
 
 def _names(library: "Library") -> dict[int, str]:
@@ -119,7 +119,7 @@ def _names(library: "Library") -> dict[int, str]:
 
 def _rows_of(library: "Library", person: Person, rows: int) -> list[tuple[str, list[Any]]]:
     tiles = [_tile(library, face) for face in library.faces(person.id, limit=rows * _COLUMNS)]
-    caption = f"{person.name or f'person {person.id}'}\n{count(person.faces, 'face')}"
+    caption = f"{name_or_number(person.name, person.id)}\n{count(person.faces, 'face')}"
     return [
         ("" if start else caption, tiles[start : start + _COLUMNS])
         for start in range(0, len(tiles), _COLUMNS)

@@ -9,6 +9,7 @@ from pathlib import Path
 from facefold.catalog.ledger import TOP, Claim
 from facefold.errors import ExportError
 from facefold.export.names import fold, folder_name, numbered
+from facefold.wording import name_or_number
 
 Person = tuple[int, str | None]
 SEEN_ONCE: Person = (-1, None)
@@ -99,4 +100,5 @@ def _owner(person: Person, library: str) -> str:
 
 def _title(person: Person) -> str:
     number, name = person
-    return folder_name(name or ("Seen once" if person == SEEN_ONCE else f"Person {number}"))
+    title = "Seen once" if person == SEEN_ONCE else name_or_number(name, number, title=True)
+    return folder_name(title)

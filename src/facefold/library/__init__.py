@@ -1,20 +1,5 @@
-"""`Library`: wiring and transactions. The logic is in the layers below."""
+"""`Library`, and scoring on labelled photos."""
 
-from facefold.library.deciding import Deciding
-from facefold.library.exporting import Exporting
-from facefold.library.scanning import Scanning
+from facefold.library.library import Library
 
 __all__ = ["Library"]
-
-
-class Library(Scanning, Deciding, Exporting):
-    """The faces in someone's photos, the people they belong to, and what the owner decided.
-
-    One object may be used from many threads, and one folder by many processes.
-
-        with Library("my-library") as library:
-            library.scan("Pictures")
-            library.group()
-            library.name(library.people()[0].id, "Mum")
-            library.export("By person")
-    """

@@ -11,8 +11,7 @@ import numpy as np
 
 from facefold.datafiles.hints import NO_HINTS, Hints
 from facefold.files import located
-from facefold.library import Library
-from facefold.library.core import PathLike
+from facefold.library.library import Library, PathLike
 from facefold.people.evaluation.labels import Label, read_labels
 from facefold.people.evaluation.matching import LabelledFaces, match_labels
 from facefold.people.evaluation.report import Evaluation, evaluate_faces
@@ -66,7 +65,7 @@ def labelled_faces(
         rows_in[face.path].append(row_of[face.id])
 
     some = stored.take(np.array([stored_row[face] for face in boxes], np.int64))
-    fresh = FaceSet.of(some.descriptors, some.quality, some.photo)
+    fresh = FaceSet.of(some.descriptors, some.quality, some.photo, some.taken)
     faces = replace(fresh, descriptors=some.descriptors, key=some.key)
     pack = library.status().pack
     assert pack is not None

@@ -1,1 +1,1 @@
-"""From descriptors to people: grouping, recognition and decisions. No model loads here."""
+"""From descriptors to people: grouping, recognition and suggestions. No model loads here."""

@@ -5,16 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from facefold.catalog import decided, groups, photos, settings
+from facefold.catalog import decisions, groups, photos
 from facefold.catalog.database import Database
-from facefold.catalog.decided import FaceState
-from facefold.catalog.journal import Entry
+from facefold.decisions import actions, names
 from facefold.errors import DecisionError
-from facefold.people import changes, names
 from facefold.people.grouping import NOBODY
 from facefold.people.recognition import choose_subject, outbid, recognize
-from facefold.people.regroup import calibration
-from facefold.records import FoundFace, Match, PackInUse, Skipped
+from facefold.people.regroup import births, calibration
+from facefold.photos.dates import as_years
+from facefold.records import Match, OutsidePhoto, PackInUse, Skipped
 
 
 def enroll(
@@ -42,9 +41,9 @@ def enroll(
         photo: state
         for (photo, faces), choice in zip(usable.items(), choices, strict=True)
         if choice is not None
-        for state in decided.states(db, [faces[choice].id])
+        for state in decisions.states(db, [faces[choice].id])
         if not (state.confirmed and state.person is None)
-        and not (person and decided.is_rejected(db, state.id, person))
+        and not (person and decisions.is_rejected(db, state.id, person))
     }
     if not chosen:
         raise DecisionError(f"the faces in those photos were ignored, or rejected from {name}")
@@ -53,50 +52,36 @@ def enroll(
         for photo, path in examples.items()
         if photo not in chosen
     ]
-    return _teach(db, name, person, list(chosen.values())), len(chosen), left_out
+    return actions.enroll(db, name, person, list(chosen.values())), len(chosen), left_out
 
 
-def _teach(db: Database, name: str, person: int | None, faces: Sequence[FaceState]) -> int:
-    """Faces that are confirmed as someone unnamed bring that whole person along."""
-    entry = Entry(db, f"enroll {name}")
-    owners = {face.person for face in faces if face.confirmed and face.person} - {person}
-    person = person or changes.new_named(entry, name, faces[0].person)
-    for owner in filter(None, owners):
-        if other := decided.identity(db, owner).name:
-            raise DecisionError(
-                f"those photos show {other}. To rename them, use `facefold name`; "
-                "if a face is wrongly theirs, reject it first"
-            )
-        person = changes.join(entry, person, owner)
-    changes.pin(entry, changes.states_of(db, (face.id for face in faces)), person, fresh=True)
-    settings.put(db, "regroup", True)
-    return person
-
-
-def identify(
-    db: Database, pack: PackInUse, found: Sequence[tuple[Path, Sequence[FoundFace]]]
-) -> list[Match]:
-    faces = [(i, path, face) for i, (path, some) in enumerate(found) for face in some]
+def identify(db: Database, pack: PackInUse, found: Sequence[OutsidePhoto]) -> list[Match]:
+    faces = [(i, photo.path, face) for i, photo in enumerate(found) for face in photo.faces]
     facts, exemplars = groups.exemplars(db, pack.fingerprint)
     if not faces or not len(exemplars):
         return [Match(path, face.box, None, None, None) for _, path, face in faces]
     queries = np.array([face.descriptor for _, _, face in faces], np.float32)
+    photo = np.array([photo for photo, _, _ in faces])
+    taken = as_years(np.array([photo.taken for photo in found]))[photo]
     result = recognize(
         queries,
         exemplars,
         facts["person"],
         pack.match_distance,
         calibration(db),
-        photo=np.array([photo for photo, _, _ in faces]),
+        photo=photo,
     )
     if (result.person != NOBODY).any():  # The unnamed may be most of the library.
         facts, others = groups.unnamed(db, pack.fingerprint)
         result = outbid(queries, result, others, facts["person"], pack.match_distance)
+    born = births(db)
+    too_early = taken < [born.get(person, np.nan) for person in result.person.tolist()]
+    persons = np.where(too_early, NOBODY, result.person)
     return [
         Match(path, face.box, None, None, distance)
         if person == NOBODY
         else Match(path, face.box, person, names.label(db, person), distance)
         for (_, path, face), person, distance in zip(
-            faces, result.person.tolist(), result.distance.tolist(), strict=True
+            faces, persons.tolist(), result.distance.tolist(), strict=True
         )
     ]

@@ -1,18 +1,15 @@
-"""The stored suggestions as questions for the user, and their answers as decisions."""
+"""The stored suggestions as questions for the user."""
 
 from contextlib import closing
 
-from facefold.catalog import listings, social
+from facefold.catalog import queries
 from facefold.catalog.database import Database
-from facefold.errors import DecisionError
-from facefold.people import decisions
-from facefold.people.changes import states_of
 from facefold.records import Person, Suggestion
 
 
 def open_suggestions(db: Database, limit: int | None, offset: int) -> list[Suggestion]:
-    asked: dict[frozenset[int], social.OpenQuestion] = {}
-    with closing(social.open_questions(db)) as questions:
+    asked: dict[frozenset[int], queries.OpenQuestion] = {}
+    with closing(queries.open_questions(db)) as questions:
         for question in questions:
             if limit is not None and len(asked) >= offset + limit:
                 break
@@ -21,11 +18,11 @@ def open_suggestions(db: Database, limit: int | None, offset: int) -> list[Sugge
             asked.setdefault(frozenset(pair), question)
     page = list(asked.values())[offset:]
     ids = {person for question in page for person in (question.person, question.other) if person}
-    persons = {person.id: person for person in listings.persons(db, list(ids))}
+    persons = {person.id: person for person in queries.persons(db, list(ids))}
     return [_suggestion(question, persons) for question in page]
 
 
-def _suggestion(question: social.OpenQuestion, persons: dict[int, Person]) -> Suggestion:
+def _suggestion(question: queries.OpenQuestion, persons: dict[int, Person]) -> Suggestion:
     """The named side comes first, or else the larger."""
     sides = [
         (persons[person] if person else None, face)
@@ -38,20 +35,3 @@ def _suggestion(question: social.OpenQuestion, persons: dict[int, Person]) -> Su
     (person, face), (other, other_face) = sides
     assert person is not None
     return Suggestion(person, face, other, other_face, question.distance)
-
-
-def answer(db: Database, face: int, other_face: int, same: bool) -> None:
-    """Whether the people whom two faces stand for are one."""
-    [one], [other] = states_of(db, [face]), states_of(db, [other_face])
-    if one.person is None:
-        one, other = other, one
-    if one.person is None or one.person == other.person:
-        raise DecisionError("that question has been settled since it was asked")
-    if other.person is None and same:
-        decisions.assign(db, [other.id], one.person)
-    elif other.person is None:
-        decisions.reject(db, [other.id], one.person)
-    elif same:
-        decisions.merge(db, [one.person, other.person])
-    else:
-        decisions.keep_apart(db, one.person, other.person)

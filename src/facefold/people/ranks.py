@@ -1,6 +1,6 @@
 """People ranked by PageRank over who appears with whom."""
 
-from facefold.catalog import settings, social
+from facefold.catalog import people, settings
 from facefold.catalog.database import Database
 
 
@@ -15,10 +15,10 @@ def scores(db: Database, around: int | None = None) -> dict[int, float]:
 
     from facefold.graph import pagerank
 
-    ids, photos = np.array(social.photo_counts(db), np.int64).reshape(-1, 2).T
+    ids, photos = np.array(people.photo_counts(db), np.int64).reshape(-1, 2).T
     if not len(ids):
         return {}
-    shared = np.array(social.shared_photos(db), np.int64).reshape(-1, 3)
+    shared = np.array(people.shared_photos(db), np.int64).reshape(-1, 3)
     shared = shared[np.isin(shared[:, :2], ids).all(axis=1)]
     ends = np.searchsorted(ids, shared[:, :2]).T
     together = sparse.coo_array((shared[:, 2].astype(float), tuple(ends)), (len(ids), len(ids)))
@@ -33,5 +33,5 @@ def scores(db: Database, around: int | None = None) -> dict[int, float]:
 def refresh(db: Database) -> None:
     if settings.get(db, "rerank"):
         with db.writing():
-            social.store_ranks(db, scores(db).items())
+            people.store_ranks(db, scores(db).items())
             settings.put(db, "rerank", False)

@@ -1,37 +1,49 @@
 """Between the catalog and the grouping: load the faces, group them, write back what changed."""
 
 from dataclasses import asdict, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from facefold.catalog import decided, groups, journal, settings, tally
+from facefold.catalog import decisions, groups, journal, people, settings
 from facefold.catalog.database import Database
-from facefold.catalog.tally import Placement
-from facefold.people import ranks
+from facefold.catalog.people import Placement
+from facefold.people import ranks, when_to_group
 from facefold.people.grouping import NOBODY, Calibration, FaceSet, Grouping, group_faces
 from facefold.people.grouping.faces import Ints
 from facefold.people.suggestions import Suggestions, suggest
-from facefold.records import GroupSettings, Notify, PackInUse, Progress
+from facefold.photos.dates import as_years
+from facefold.records import GroupReport, GroupSettings, Notify, PackInUse, Progress
 
-GROWTH = 0.1
-"""Once a library has grown by this share since its last full grouping, it gets another."""
+
+class _Seen(NamedTuple):
+    """Where the decisions stood when a grouping began."""
+
+    step: int
+    revision: int | None
 
 
 def calibration(db: Database) -> Calibration | None:
-    last = settings.get(db, "grouping")
-    return Calibration(**last["calibration"]) if last else None
+    stored = settings.calibration(db)
+    return Calibration(**stored) if stored else None
+
+
+def births(db: Database) -> dict[int, float]:
+    """The earliest moment of each birth date, on the scale of `FaceSet.taken`."""
+    born = decisions.births(db)
+    return dict(zip(born, as_years(list(born.values())).tolist(), strict=True))
 
 
 def face_set(db: Database, pack: PackInUse) -> tuple[Ints, FaceSet]:
     """The ids of the faces that grouping works on, and those faces."""
     with db.reading():
         facts, descriptors = groups.described(db, pack.fingerprint)
-        rejections = np.array(decided.rejections(db), np.int64).reshape(-1, 2)
-        next_id = tally.next_person(db)
+        rejections = np.array(decisions.rejections(db), np.int64).reshape(-1, 2)
+        next_id, born = people.next_person(db), births(db)
     ids = facts.pop("id")
     rejections = rejections[np.isin(rejections[:, 0], ids)]
     rejections[:, 0] = np.searchsorted(ids, rejections[:, 0])
-    return ids, FaceSet(descriptors, **facts, rejections=rejections, next_id=next_id)
+    return ids, FaceSet(descriptors, **facts, rejections=rejections, next_id=next_id, births=born)
 
 
 def regroup(
@@ -45,20 +57,19 @@ def regroup(
 ) -> None:
     progress("Grouping faces", 0, None)
     with db.writing():
-        journal.settle(db)
-        revision = settings.get(db, "revision")
-        last = settings.get(db, "grouping")
-        full = full or settings.get(db, "regroup")
+        people.settle(db)
+        seen = _Seen(journal.latest_step(db), settings.get(db, "revision"))
+        full = full or when_to_group.needs_full(db, how)
     ids, faces = face_set(db, pack)
-    full = full or max(len(ids) - last["faces"], faces.fresh.sum()) > GROWTH * last["faces"]
+    full = full or when_to_group.has_outgrown(db, len(ids), int(faces.fresh.sum()))
 
     if full:
         from facefold.graph import announce_compiling  # Numba, which a few new faces do without.
 
         with announce_compiling(notify):
-            _group(db, pack, how, ids, faces, revision, full=True)
+            _group(db, pack, how, ids, faces, seen, full=True)
     else:
-        _group(db, pack, how, ids, faces, revision, full=False)
+        _group(db, pack, how, ids, faces, seen, full=False)
 
 
 def _group(
@@ -67,7 +78,7 @@ def _group(
     how: GroupSettings,
     ids: Ints,
     faces: FaceSet,
-    revision: int | None,
+    seen: _Seen,
     *,
     full: bool,
 ) -> None:
@@ -83,32 +94,28 @@ def _group(
 
     with db.writing():
         # The review page may have decided things meanwhile. Those win, and cost a regrouping.
-        overtaken = settings.get(db, "revision") != revision
+        overtaken = settings.get(db, "revision") != seen.revision
         _store(db, ids, faces, grouping, overtaken)
         _store_suggestions(db, ids, suggestions, replace=full)
-        settings.put(db, "regroup", overtaken)
-        settings.raise_by_one(db, "groupings")
+        settings.put(db, "grouped_up_to", settings.GroupedUpTo(seen.step, overtaken))
         if full:
-            summary = {
-                "settings": asdict(how),
-                "calibration": asdict(grouping.calibration),
-                "faces": len(ids),
-                "cluster_counts": list(map(int, grouping.cluster_counts)),
-            }
-            settings.put(db, "grouping", summary)
+            counts = tuple(map(int, grouping.cluster_counts))
+            report = GroupReport(how, grouping.calibration.cutoff, len(ids), counts)
+            settings.put(db, "grouping", asdict(report))
+            settings.put(db, "calibration", asdict(grouping.calibration))
             ranks.refresh(db)
 
 
 def _without_unfounded_names(db: Database, faces: FaceSet) -> FaceSet:
     """A group inherits an id by overlap, but a name only through a face that the user confirmed."""
-    named = [identity.person for identity in decided.identities(db) if identity.name]
+    named = [identity.person for identity in decisions.identities(db) if identity.name]
     unfounded = np.setdiff1d(named, faces.person[faces.pinned])
     return replace(faces, person=np.where(np.isin(faces.person, unfounded), NOBODY, faces.person))
 
 
 def _store(db: Database, ids: Ints, faces: FaceSet, grouping: Grouping, overtaken: bool) -> None:
     person = grouping.person.copy()
-    person[person >= faces.next_id] += tally.next_person(db) - faces.next_id
+    person[person >= faces.next_id] += people.next_person(db) - faces.next_id
     # Faces in no group are listed best first, like anyone's.
     centrality = np.where(person == NOBODY, faces.quality, grouping.centrality)
     moved = person != faces.person
@@ -116,11 +123,11 @@ def _store(db: Database, ids: Ints, faces: FaceSet, grouping: Grouping, overtake
     persons = [None if someone == NOBODY else someone for someone in person[moved].tolist()]
     moves = list(map(Placement, ids[moved].tolist(), persons, centrality[moved].tolist()))
     if overtaken:
-        journal.settle(db)
+        people.settle(db)
         pinned = groups.pinned_among(db, (move.face for move in moves))
-        rejected = set(decided.rejections(db))
+        rejected = set(decisions.rejections(db))
         moves = [move for move in moves if move.face not in pinned and move[:2] not in rejected]
-    tally.place(db, moves)
+    people.place(db, moves)
     groups.store_centralities(db, ids[shifted].tolist(), centrality[shifted].tolist())
     groups.clear_fresh(db)
 

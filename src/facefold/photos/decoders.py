@@ -1,10 +1,8 @@
 """One decoder per family of formats. Camera RAW, which builds on these, is in `raw`."""
 
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
 from importlib import import_module
 from io import BytesIO
 
@@ -14,6 +12,7 @@ from PIL import ExifTags, Image, ImageFile
 
 from facefold.errors import PhotoError
 from facefold.photos.colour import Pixels, corrected, rgb_pixels
+from facefold.photos.dates import PhotoDate, from_exif
 from facefold.photos.formats import MAX_JPEG_SCANS, MAX_PIXELS, MAX_SIDE
 from facefold.photos.orientation import TURNS
 
@@ -31,7 +30,6 @@ _READERS = {
 _HUGE = 50_000_000  # pixels; above it, even a full decode is handed out reduced, to save memory
 _START_OF_SCAN, _END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
-_DATE = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)(?:\D(\d\d)\D(\d\d)(?:\D(\d\d))?)?")
 
 # Pillow's own limit, which some of its readers apply inside, is below a 200-megapixel photo.
 if Image.MAX_IMAGE_PIXELS is not None:
@@ -79,7 +77,7 @@ class Decoder:
         self._loaded: Image.Image | None = None
         self._profile: bytes | None = image.info.get("icc_profile")
         self.xmp = _packets(image)
-        self.orientation, self.taken = read_exif(image)
+        self.orientation, self.date = read_exif(image)
         if name == "HEIF" and image.info.get("original_orientation") in TURNS:
             self.orientation = image.info["original_orientation"]
 
@@ -162,29 +160,16 @@ def _packets(image: Image.Image) -> list[bytes]:
     return [packet for packet in packets if packet and isinstance(packet, bytes)]
 
 
-def read_exif(image: Image.Image) -> tuple[int, datetime | None]:
+def read_exif(image: Image.Image) -> tuple[int, PhotoDate | None]:
     """The orientation and the time of the shot. Damaged metadata does not cost the photo."""
-    orientation, taken = 1, None
+    orientation, date = 1, None
     with suppress(Exception):
         # The PNG reader's own method would decode all the pixels first.
         exif = Image.Image.getexif(image)
         if exif.get(ExifTags.Base.Orientation) in TURNS:
             orientation = int(exif[ExifTags.Base.Orientation])
-        shot = exif.get_ifd(ExifTags.IFD.Exif)
-        taken = (
-            _date(shot.get(ExifTags.Base.DateTimeOriginal))
-            or _date(shot.get(ExifTags.Base.DateTimeDigitized))
-            or _date(exif.get(ExifTags.Base.DateTime))
-        )
-    return orientation, taken
-
-
-def _date(text: object) -> datetime | None:
-    if found := _DATE.search(str(text)):
-        year, month, day, hour, minute, second = map(int, found.groups("0"))
-        with suppress(ValueError):  # a camera whose clock was never set writes zeros
-            return datetime(year, month, day, hour, minute, second)
-    return None
+        date = from_exif(exif, exif.get_ifd(ExifTags.IFD.Exif))
+    return orientation, date
 
 
 def _upright(pixels: Pixels, orientation: int) -> Pixels:

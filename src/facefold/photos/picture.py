@@ -25,8 +25,10 @@ class Picture:
         """Of the upright photo at full size."""
         self.orientation = decoder.orientation
         """How the stored pixels were turned to stand upright, from 1 to 8 as in EXIF."""
-        self.taken: datetime | None = decoder.taken
-        """By the camera's clock."""
+        self.date = decoder.date
+        """When it was taken, and what says so."""
+        self.taken: datetime | None = self.date.taken if self.date else None
+        """The same without the source, trusted or not."""
         self.xmp: list[bytes] = decoder.xmp
         """The embedded packets."""
 

@@ -47,7 +47,7 @@ def preview_decoder(data: bytes) -> Decoder:
             decoder = _of(Image.fromarray(developed))
     decoder.orientation = _ORIENTATION_OF_FLIP.get(sizes.flip, 1)
     header = _first_directory(data)
-    decoder.taken = read_exif(header)[1] or decoder.taken
+    decoder.date = read_exif(header)[1] or decoder.date
     if isinstance(packet := header.getexif().get(_Tag.XMLPacket), bytes):
         decoder.xmp = [packet]
     return decoder

@@ -43,7 +43,8 @@ def content_hash(data: bytes) -> str:
 
 
 def facts_of(data: bytes, picture: photos.Picture) -> PhotoFacts:
-    return PhotoFacts(content_hash(data), len(data), picture.width, picture.height, picture.taken)
+    taken, source = picture.date or (None, None)
+    return PhotoFacts(content_hash(data), len(data), picture.width, picture.height, taken, source)
 
 
 def examine(task: Task, networks: Networks) -> Findings | Failure:

@@ -16,7 +16,8 @@ from facefold.catalog.photos import PhotoFacts
 from facefold.errors import NotFoundError, PhotoError
 from facefold.files import is_gone
 from facefold.photos import PhotoFile, read_bytes, walk
-from facefold.records import FoundFace, PackInUse, Progress, ScanReport, Skipped, Tag
+from facefold.photos.dates import TRUSTED
+from facefold.records import OutsidePhoto, PackInUse, Progress, ScanReport, Skipped, Tag
 from facefold.scan.examine import Failure, Findings, Task, content_hash
 from facefold.scan.plan import ScanPlan, failure_stamp
 from facefold.scan.pool import Outcome, Pool, in_order
@@ -138,7 +139,7 @@ class Scan:
 
 def faces_in_files(
     roots: Sequence[Path], pool: Pool, progress: Progress
-) -> tuple[list[tuple[Path, list[FoundFace]]], list[Skipped]]:
+) -> tuple[list[OutsidePhoto], list[Skipped]]:
     """Each photo with its faces, and the files that could not be read. Nothing is stored."""
     if missing := next(filter(is_gone, roots), None):
         raise NotFoundError(f"there is no file or folder {missing}")
@@ -157,5 +158,6 @@ def faces_in_files(
         if isinstance(outcome, Failure):
             skipped.append(Skipped(path, outcome.reason))
         else:
-            found.append((path, outcome.faces or []))
+            taken = outcome.facts.taken if outcome.facts.date_source in TRUSTED else None
+            found.append(OutsidePhoto(path, tuple(outcome.faces or ()), taken))
     return found, skipped

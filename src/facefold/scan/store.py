@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facefold.catalog import paths, photos
-from facefold.catalog.clone import clone_photo
 from facefold.catalog.database import Database
 from facefold.catalog.photos import StoredPhoto
 from facefold.files import is_gone
@@ -74,7 +73,7 @@ class Store:
                 # The old content may live on in a copy, or in a file that is yet to be stored.
                 awaited = self._sizes[old.size] > (file.size == old.size)
                 if awaited or paths.paths_of(db, old.id) != [file.path]:
-                    return clone_photo(db, old.id, findings.facts)
+                    return photos.clone_photo(db, old.id, findings.facts)
                 return old
         return None
 

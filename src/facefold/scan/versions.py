@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from facefold.catalog import photos
-from facefold.catalog.casts import NamedFile
 from facefold.catalog.database import Database
 from facefold.catalog.photos import StoredFace, StoredPhoto
+from facefold.catalog.queries import NamedFile
 from facefold.errors import PhotoError
 from facefold.files import reason_for
 from facefold.photos import PhotoFile, Picture, open_photo, read_bytes, walk

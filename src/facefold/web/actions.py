@@ -11,7 +11,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 from pydantic import StrictInt, StrictStr
 
-from facefold.errors import DecisionError, InputError, NotFoundError
+from facefold.errors import DecisionError, InputError
 from facefold.library import Library
 from facefold.records import LinkMode, Person
 from facefold.web.inputs import Id, OpenLibrary, RunningJobs
@@ -50,11 +50,8 @@ def _key(whom: int | str) -> int | str:
     return whom if isinstance(whom, int) else f"name:{whom}"
 
 
-def _namesake(library: Library, name: str) -> Person | None:
-    try:
-        return library.person(_key(name))
-    except NotFoundError:
-        return None
+def _merged(person: Person) -> str:
+    return f"Merged: {called(person)} has {count(person.photos, 'photo')}"
 
 
 def _faces(faces: list[int]) -> str:
@@ -63,17 +60,13 @@ def _faces(faces: list[int]) -> str:
 
 @router.post("/name")
 def name(library: OpenLibrary, person: OneId, to: Whom) -> Outcome:
-    """Say who a person is. Someone already there, in any letter case, is merged with them."""
+    """Say who a person is, by typing a name or by picking someone."""
     with _deciding(library) as outcome:
-        other = library.person(to) if isinstance(to, int) else _namesake(library, to)
-        if other and other.id != person:
-            now = library.name(person, other.name) if other.name else library.merge(person, to)
-            outcome.message = f"Merged: {called(now)} has {count(now.photos, 'photo')}"
-        elif isinstance(to, str):
-            now = library.name(person, to)
-            outcome.message = f"Named {now.name}"
-        else:
-            raise DecisionError("a merge takes two different people")
+        was = library.person(person)
+        new = to if isinstance(to, str) else library.person(to).name
+        now = library.name(person, new) if new and to != person else library.merge(person, to)
+        alone = (now.id, now.faces) == (was.id, was.faces)
+        outcome.message = f"Named {now.name}" if alone and isinstance(to, str) else _merged(now)
         outcome.person = now.id
     return outcome
 
@@ -89,8 +82,7 @@ def unname(library: OpenLibrary, person: OneId) -> Outcome:
 @router.post("/merge")
 def merge(library: OpenLibrary, people: Ids) -> Outcome:
     with _deciding(library) as outcome:
-        now = library.merge(*people)
-        outcome.message = f"Merged: {called(now)} has {count(now.photos, 'photo')}"
+        outcome.message = _merged(library.merge(*people))
     return outcome
 
 

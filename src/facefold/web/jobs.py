@@ -75,7 +75,7 @@ class Jobs:
     def start_grouping(self) -> None:
         with self._starting:
             if not (self.grouping and self.grouping.running):
-                self.grouping = Job(self._folder, _group_again)
+                self.grouping = Job(self._folder, lambda library: library.regroup(full=True))
 
     def start_export(self, out: Path, mode: LinkMode) -> None:
         with self._starting:
@@ -88,8 +88,3 @@ class Jobs:
         for job in (self.export, self.grouping):
             if job:
                 job.stop()
-
-
-def _group_again(library: Library) -> GroupReport:
-    last = library.last_grouping()
-    return library.group(last.settings if last else None, full=True)

@@ -1,12 +1,12 @@
 """The pages. They only read, and each costs what it shows, whatever the library's size."""
 
-import re
 from contextlib import suppress
 from typing import Literal
 
 from fastapi import APIRouter, Response
 from platformdirs import user_pictures_path
 
+from facefold.decisions.names import number_in
 from facefold.errors import NotFoundError
 from facefold.library import Library
 from facefold.records import Face, PeopleFilter, Person
@@ -17,7 +17,6 @@ from facefold.web.render import html
 QUESTIONS_A_ROUND = 20
 _FACES_A_SIDE = 5
 _CHOICES = 8
-_UNNAMED = re.compile("(?:person )?([0-9]{1,15})", re.IGNORECASE)
 
 router = APIRouter()
 
@@ -134,8 +133,8 @@ def choices(library: OpenLibrary, search: str = "", but: Id | None = None) -> Re
     found = library.people("named", search=search, limit=_CHOICES + 1)
     if not search.strip():
         found += library.people("unnamed", limit=3 * _CHOICES)
-    elif numbered := _UNNAMED.fullmatch(search.strip()):
+    elif number := number_in(search):
         with suppress(NotFoundError):
-            person = library.person(int(numbered[1]))
+            person = library.person(number)
             found += [] if person.name else [person]
     return html("choices.html", people=[person for person in found if person.id != but])

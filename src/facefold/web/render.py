@@ -9,13 +9,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from facefold.records import Person
-from facefold.wording import count
+from facefold.wording import count, name_or_number
 
 FAULT = "this is a fault in facefold. Its terminal has the details"
 
 
 def called(person: Person) -> str:
-    return person.name or f"Person {person.id}"
+    return name_or_number(person.name, person.id, title=True)
 
 
 def sentence(message: str) -> str:
@@ -35,6 +35,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.globals.update(name_or_number=name_or_number)
 _TEMPLATES.filters.update(counted=count, called=called, with_commands=_with_commands)
 
 

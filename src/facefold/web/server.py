@@ -66,7 +66,7 @@ def _listen(port: int) -> socket.socket:
     except OSError as error:
         problem = "is in use" if error.errno == errno.EADDRINUSE else "is not open to you"
         raise InputError(
-            f"port {port} {problem}. Choose another, or leave out --port to take a free one"
+            f"port {port} {problem}. Choose another, or none for a free one"
         ) from error
     # Otherwise each small reply waits 40 ms for an acknowledgement of its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -14,8 +14,8 @@ from facefold.datafiles.numbers import read_numbers
 from facefold.datafiles.rows import find_separator
 from facefold.datafiles.table import Table, read_table
 from facefold.datafiles.text import ending, read_text
+from facefold.decisions.names import clean, fold
 from facefold.errors import InputError
-from facefold.people.names import clean, fold
 from facefold.photos import PhotoFile, walk
 from facefold.portraits import natural_order
 from facefold.records import Notify, Skipped, quiet

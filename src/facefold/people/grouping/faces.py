@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,14 @@ class FaceSet:
     """(m, 2): a row, and a person that it must stay out of."""
     next_id: int
     """The first id that no person has ever had."""
+    taken: Floats = field(default_factory=lambda: np.empty(0, np.float32))
+    """The photo's year with its fraction (2019.5), to the day. NaN where no date is trusted."""
+    births: Mapping[int, float] = field(default_factory=dict)
+    """The earliest moment of a person's birth date. A face taken before it is not theirs."""
+
+    def __post_init__(self) -> None:
+        if not len(self.taken):
+            object.__setattr__(self, "taken", np.full(len(self), np.nan, np.float32))
 
     def __len__(self) -> int:
         return len(self.descriptors)
@@ -53,8 +62,9 @@ class FaceSet:
         descriptors: ArrayLike,
         quality: ArrayLike | None = None,
         photo: ArrayLike | None = None,
+        taken: ArrayLike | None = None,
     ) -> FaceSet:
-        """Faces that nobody has grouped yet: by default all good, and each in its own photo."""
+        """Faces that nobody has grouped yet: by default good, undated, and one a photo."""
         vectors = _numbers("descriptors", descriptors, "f4")
         if vectors.ndim != 2:
             raise InputError(f"descriptors must have shape (faces, numbers), not {vectors.shape}")
@@ -76,6 +86,7 @@ class FaceSet:
             centrality=np.zeros(count, dtype=np.float32),
             rejections=np.empty((0, 2), dtype=np.int64),
             next_id=1,
+            taken=_column("taken", np.full(count, np.nan) if taken is None else taken, count, "f4"),
         )
 
     def take(self, rows: Ints) -> FaceSet:
@@ -84,13 +95,11 @@ class FaceSet:
         place[rows] = np.arange(len(rows))
         rejections = np.column_stack([place[self.rejections[:, 0]], self.rejections[:, 1]])
         columns = {
-            field.name: getattr(self, field.name)[rows]
-            for field in fields(self)
-            if field.name not in ("rejections", "next_id")
+            column.name: getattr(self, column.name)[rows]
+            for column in fields(self)
+            if column.name not in ("rejections", "next_id", "births")
         }
-        return FaceSet(
-            **columns, rejections=rejections[rejections[:, 0] >= 0], next_id=self.next_id
-        )
+        return replace(self, **columns, rejections=rejections[rejections[:, 0] >= 0])
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,17 +1,19 @@
 """Bringing dumped decisions into a library, whether or not it has scanned their photos yet."""
 
 from collections import Counter, defaultdict
+from collections.abc import Container
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from facefold.catalog import decided, erase, photos, settings, tally
+from facefold.catalog import decisions, forget, journal, people, photos
 from facefold.catalog.database import Database
-from facefold.catalog.journal import Entry
+from facefold.catalog.journal import Step
 from facefold.catalog.photos import Origin, PhotoFacts
+from facefold.decisions import changes, names
 from facefold.errors import InputError
-from facefold.people import changes, names
+from facefold.photos.dates import period
 from facefold.photos.overlap import pair_boxes
 from facefold.records import Box, FoundFace
 
@@ -30,6 +32,7 @@ class _Face(BaseModel, frozen=True):
 class _Person(BaseModel):
     id: int
     name: str | None = None
+    born: Annotated[str, AfterValidator(period)] | None = None
     hidden: bool = False
     cover: int | None = None
     faces: list[_Face]
@@ -39,7 +42,7 @@ class _Person(BaseModel):
 
 class _Dump(BaseModel):
     format: Literal["facefold decisions"]
-    version: Literal[1]
+    version: Literal[1, 2]
     people: list[_Person]
     ignored: list[_Face] = []
 
@@ -55,44 +58,53 @@ def restore(db: Database, path: Path) -> tuple[int, int]:
         raise InputError(f"{path} has two people called {twice[0]}; join their lists of faces")
     listed = [face for one in dump.people for face in (*one.faces, *one.rejected)] + dump.ignored
     ids = _face_ids(db, listed)
-    forgotten = decided.states(db, (ids[face] for face in listed if face.origin == "forgotten"))
+    forgotten = decisions.states(db, (ids[face] for face in listed if face.origin == "forgotten"))
     if forgotten:
-        erase.end_history(db)
-        erase.erase_faces(db, [face.id for face in forgotten])
-    entry = Entry(db, "restore decisions from a file")
+        journal.end_history(db)
+        forget.erase_faces(db, [face.id for face in forgotten])
+    step = Step(db, "restore", "restore decisions from a file")
 
-    def states(faces: list[_Face]) -> list[decided.FaceState]:
-        return decided.states(db, (ids[face] for face in faces))
+    def states(faces: list[_Face]) -> list[decisions.FaceState]:
+        return decisions.states(db, (ids[face] for face in faces))
 
     persons: dict[int, int] = {}
     taken: set[int] = set()
     for one in dump.people:
         name = None if one.name is None else names.clean(one.name)
-        same = names.called_exactly(db, name) if name else _holder(db, states(one.faces))
-        person = persons[one.id] = same if same and same not in taken else tally.new_person(db)
+        same = _namesake(db, name, named) if name else _holder(db, states(one.faces))
+        person = persons[one.id] = same if same and same not in taken else people.new_person(db)
         taken.add(person)
         has_cover = one.cover is not None and 0 <= one.cover < len(one.faces)
         cover = ids[one.faces[one.cover or 0]] if has_cover else None
-        identity = decided.Identity(person, hidden=one.hidden, cover=cover)
-        entry.put("identities", *changes.named(identity, name))
-        changes.pin(entry, states(one.faces), person)
+        # Format 1 knew no birth dates, so its silence removes none.
+        born = one.born if "born" in one.model_fields_set else decisions.identity(db, person).born
+        identity = decisions.Identity(person, hidden=one.hidden, cover=cover, born=born)
+        step.put("identities", *changes.named(identity, name))
+        changes.pin(step, states(one.faces), person)
         rejected = states(one.rejected)
         for face in rejected:
-            entry.put("rejections", face.id, person)
-        changes.release(entry, [face for face in rejected if face.person == person])
+            step.put("rejections", face.id, person)
+        changes.release(step, [face for face in rejected if face.person == person])
+        if born:
+            changes.release_before(step, person, born)
     for one in dump.people:
         for other in {persons.get(other) for other in one.apart} - {persons[one.id]}:
             if other is not None:
-                changes.keep_apart(entry, persons[one.id], other)
-    changes.pin(entry, states(dump.ignored), None)
-    settings.put(db, "regroup", True)
+                changes.keep_apart(step, persons[one.id], other)
+    changes.pin(step, states(dump.ignored), None)
     return len(set(ids.values())), len(forgotten)
 
 
-def _holder(db: Database, faces: list[decided.FaceState]) -> int | None:
+def _namesake(db: Database, name: str, in_file: Container[str]) -> int | None:
+    """Sam is the library's sam, unless the file has a sam of its own."""
+    alike = (one.person for one in names.in_any_case(db, name) if one.name not in in_file)
+    return names.called_exactly(db, name) or next(alike, None)
+
+
+def _holder(db: Database, faces: list[decisions.FaceState]) -> int | None:
     """The unnamed person who has most of these faces, and so keeps their id and folder."""
     for person, _ in Counter(face.person for face in faces).most_common(1):
-        if person and decided.identity(db, person).name is None:
+        if person and decisions.identity(db, person).name is None:
             return person
     return None
 
@@ -130,5 +142,5 @@ def _face_ids(db: Database, faces: list[_Face]) -> dict[_Face, int]:
             bare = FoundFace.bare(Box(*face.box))
             ids[face] = photos.add_face(db, photo, bare, face.origin)
             if face.origin == "forgotten":
-                erase.erase_faces(db, [ids[face]])
+                forget.erase_faces(db, [ids[face]])
     return ids

@@ -6,15 +6,15 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from facefold.catalog import decided, settings
+from facefold.catalog import decisions, settings
 from facefold.catalog.database import Database
-from facefold.catalog.decided import Anchor, Identity
+from facefold.catalog.decisions import Anchor, Identity
 from facefold.catalog.schema import SPARE_DECISIONS
 from facefold.errors import InputError
 from facefold.files import check_folder_of, remove_partials, replacing
 
 FORMAT = "facefold decisions"
-VERSION = 1
+VERSION = 2
 
 
 # A small spare is renewed after every command. A large one would slow each decision, so it waits.
@@ -76,33 +76,36 @@ def _document(db: Database) -> dict[str, Any]:
 
 def _decisions(db: Database) -> dict[str, Any]:
     confirmed, rejected = defaultdict(list), defaultdict(list)
-    for face, owner in decided.confirmations(db):
+    for face, owner in decisions.confirmations(db):
         confirmed[owner].append(face)
-    for face, person in decided.rejections(db):
+    for face, person in decisions.rejections(db):
         rejected[person].append(face)
-    anchors = decided.anchors(
+    anchors = decisions.anchors(
         db, (face for faces in (*confirmed.values(), *rejected.values()) for face in faces)
     )
-    identities = {identity.person: identity for identity in decided.identities(db)}
+    identities = {identity.person: identity for identity in decisions.identities(db)}
     named = {person for person, identity in identities.items() if identity.name}
     persons = named | {person for person in confirmed if person is not None}
 
-    def entry(identity: Identity) -> dict[str, object]:
+    def described(identity: Identity) -> dict[str, object]:
         faces = confirmed[identity.person]
         return {
             "id": identity.person,
             "name": identity.name,
+            "born": identity.born,
             "hidden": bool(identity.hidden),
             "cover": faces.index(identity.cover) if identity.cover in faces else None,
             "faces": [_face(anchors[face]) for face in faces],
             "rejected": [_face(anchors[face]) for face in rejected[identity.person]],
-            "apart": [p for p in decided.apart_from(db, identity.person) if p in persons],
+            "apart": [p for p in decisions.apart_from(db, identity.person) if p in persons],
         }
 
     return {
         "format": FORMAT,
         "version": VERSION,
-        "people": [entry(identities.get(person, Identity(person))) for person in sorted(persons)],
+        "people": [
+            described(identities.get(person, Identity(person))) for person in sorted(persons)
+        ],
         "ignored": [_face(anchors[face]) for face in confirmed[None]],
     }
 

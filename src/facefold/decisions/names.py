@@ -3,9 +3,10 @@
 import re
 import unicodedata
 
-from facefold.catalog import decided
+from facefold.catalog import decisions
 from facefold.catalog.database import Database
 from facefold.errors import InputError, NotFoundError
+from facefold.wording import name_or_number
 
 MAX_NAME = 1000
 
@@ -39,15 +40,24 @@ def _caseless(name: str) -> str:
 
 
 def called_exactly(db: Database, name: str) -> int | None:
-    return next((one.person for one in decided.namesakes(db, fold(name)) if one.name == name), None)
+    return next(
+        (one.person for one in decisions.namesakes(db, fold(name)) if one.name == name), None
+    )
+
+
+def in_any_case(db: Database, name: str) -> list[decisions.Identity]:
+    alike = decisions.namesakes(db, fold(name))
+    return [one for one in alike if _caseless(one.name or "") == _caseless(name)]
 
 
 def called(db: Database, name: str) -> int | None:
-    """The person with this name, in any letter case as long as that is unambiguous."""
+    """The person with this name, in any letter case.
+
+    Libraries and dumps of format 1 may hold both Sam and sam. Each then needs its exact spelling.
+    """
     if exact := called_exactly(db, name):
         return exact
-    alike = decided.namesakes(db, fold(name))
-    namesakes = [one for one in alike if _caseless(one.name or "") == _caseless(name)]
+    namesakes = in_any_case(db, name)
     if len(namesakes) > 1:
         choices = " or ".join(f"{one.name} (id {one.person})" for one in namesakes)
         raise InputError(f"{name} could be {choices}")
@@ -57,7 +67,7 @@ def called(db: Database, name: str) -> int | None:
 def look_up(db: Database, key: PersonKey) -> int | None:
     number, name = _readings(key)
     named = called(db, name) if name else None
-    numbered = number if number is not None and decided.exists(db, number) else None
+    numbered = number if number is not None and decisions.exists(db, number) else None
     if named and numbered and named != numbered:
         raise InputError(f"{name} is an id and a name: write id:{number} or name:{name}")
     return named or numbered
@@ -87,9 +97,14 @@ def _readings(key: PersonKey) -> tuple[int | None, str | None]:
     if key.startswith("id:") and _ID.fullmatch(key[3:]):
         return int(key[3:]), None
     name = clean(key)
-    number = name.lower().removeprefix("person ")  # As folders and listings call the unnamed.
-    return int(number) if _ID.fullmatch(number) else None, name
+    return number_in(name), name
+
+
+def number_in(text: str) -> int | None:
+    """The id in "7", or in "Person 7", as folders and listings call the unnamed."""
+    number = text.strip().lower().removeprefix("person ")
+    return int(number) if _ID.fullmatch(number) else None
 
 
 def label(db: Database, person: int) -> str:
-    return decided.identity(db, person).name or f"person {person}"
+    return name_or_number(decisions.identity(db, person).name, person)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from facefold.catalog import decided, photos, settings
+from facefold.catalog import decisions, photos
 from facefold.catalog.database import Database
-from facefold.catalog.decided import FaceState
-from facefold.catalog.journal import Entry
+from facefold.catalog.decisions import FaceState
+from facefold.catalog.journal import Step
+from facefold.decisions import changes, names
 from facefold.errors import InputError
-from facefold.people import changes, names
 from facefold.records import Tag
 
 
@@ -22,23 +22,23 @@ def _import(db: Database, tag: Tag) -> bool:
         person = names.called(db, name)
     except InputError:
         return False
-    states = decided.states(db, [tag.face])
+    states = decisions.states(db, [tag.face])
     # Each name is read once, so undoing it, or renaming the person, lasts.
     if not states or not photos.note_tag(db, tag.face, name):
         return False
     [face] = states
-    if person and decided.is_rejected(db, face.id, person):
+    if person and decisions.is_rejected(db, face.id, person):
         return False
     if face.confirmed and (face.person == person or not _was_retagged(db, face, tag)):
         return False
-    entry = Entry(db, "take names from face tags", extend=True)
+    step = Step(db, "tag", "take names from face tags", extend=True)
     if face.person not in (None, person):
-        settings.put(db, "regroup", True)  # The rest of its group may be this person too.
-    changes.pin(entry, states, person or changes.new_named(entry, name, face.person), fresh=True)
+        step.become("tag in a group")
+    changes.pin(step, states, person or changes.new_named(step, name, face.person), fresh=True)
     return True
 
 
 def _was_retagged(db: Database, face: FaceState, tag: Tag) -> bool:
     """Whether this file's tags agreed with the library until someone edited them."""
-    current = decided.identity(db, face.person).name if face.person else None
+    current = decisions.identity(db, face.person).name if face.person else None
     return tag.edited and current is not None and photos.was_tagged(db, face.id, current)

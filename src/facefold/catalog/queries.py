@@ -1,14 +1,17 @@
-"""The questions that users ask. Each costs what its answer does, whatever the library's size."""
+"""What listings and exports show. Each costs what its answer does, whatever the library's size."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
-from typing import Any
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from facefold.catalog.database import AMONG, Database, Row, listed
-from facefold.catalog.decided import CONFIRMED
-from facefold.catalog.paths import as_path
-from facefold.records import Box, Face, FaceFilter, PeopleFilter, Person, Photo
+from facefold.catalog.decisions import CONFIRMED, TAKEN_BEFORE
+from facefold.catalog.paths import UNDER, as_path, bounds
+from facefold.records import Appearance, Box, Face, FaceFilter, PeopleFilter, Person, Photo, Region
 
 _PAGE = "LIMIT coalesce(?, -1) OFFSET ?"
 _BEST_PATH = "(SELECT path FROM files WHERE photo = photos.id ORDER BY online DESC, path LIMIT 1)"
@@ -23,7 +26,8 @@ _PERSON = """SELECT persons.id, name, persons.faces, persons.photos, rank,
          ORDER BY pinned DESC, centrality DESC, faces.id DESC LIMIT 1)),
     hidden IS 1,
     CASE WHEN name IS NULL OR persons.id IN (SELECT person FROM claims) THEN 0
-        ELSE persons.faces - pinned_faces END"""
+        ELSE persons.faces - pinned_faces END,
+    born"""
 _EVERYONE = "persons LEFT JOIN identities ON identities.person = persons.id"
 # Few people are named or hidden, so those lists start from the identities.
 _IDENTIFIED = "identities CROSS JOIN persons ON identities.person = persons.id"
@@ -199,3 +203,93 @@ def totals(db: Database) -> dict[str, int]:
         "seen_once": f"SELECT count(*) {shown} AND NOT fresh AND {_FACES['ungrouped']}",
     }
     return {name: db.value(sql) for name, sql in queries.items()}
+
+
+class OpenQuestion(NamedTuple):
+    face: int
+    other_face: int
+    person: int | None
+    other: int | None
+    distance: float
+
+
+# A yes would give the person with that birth date no earlier face: not this one, nor its group's.
+_NONE_BEFORE = f"""({{0}} IS NULL OR NOT EXISTS (
+    SELECT 1 FROM faces offered WHERE (offered.id = {{1}}.id OR offered.person = {{1}}.person)
+    AND {TAKEN_BEFORE.format("{0}", "offered")}))"""
+
+
+def open_questions(db: Database) -> Generator[OpenQuestion, None, None]:
+    """The stored suggestions, best first, less those that a decision or a birth date answers.
+
+    They are stored as pairs of faces, so they follow merges and come back after an undo.
+    """
+    for chunk in db.chunks(
+        f"""SELECT a, b, one.person, two.person, distance FROM suggestions
+        CROSS JOIN faces one ON one.id = a CROSS JOIN faces two ON two.id = b
+        LEFT JOIN identities first ON first.person = one.person
+        LEFT JOIN identities second ON second.person = two.person
+        WHERE one.person IS NOT NULL AND one.person IS NOT two.person
+          AND b_ungrouped = (two.person IS NULL)
+          AND (first.name IS NULL OR second.name IS NULL)
+          AND first.hidden IS NOT 1 AND second.hidden IS NOT 1
+          AND (two.person IS NOT NULL OR NOT two.pinned)
+          AND NOT EXISTS (SELECT 1 FROM apart WHERE person = one.person AND other = two.person)
+          AND NOT EXISTS (SELECT 1 FROM rejections WHERE face = a AND person = two.person)
+          AND NOT EXISTS (SELECT 1 FROM rejections WHERE face = b AND person = one.person)
+          AND (SELECT present FROM photos WHERE id = one.photo)
+          AND (SELECT present FROM photos WHERE id = two.photo)
+          AND {_NONE_BEFORE.format("first.born", "two")}
+          AND {_NONE_BEFORE.format("second.born", "one")}
+          AND coalesce(instr(first.born, second.born) OR instr(second.born, first.born), 1)
+        ORDER BY gain DESC""",
+        size=8,
+    ):
+        yield from map(OpenQuestion._make, chunk)
+
+
+class NamedFile(NamedTuple):
+    path: Path
+    photo: int
+    size: int
+    mtime_ns: int
+    regions: dict[int, Region]
+    """By face."""
+
+
+def appearances(db: Database) -> Iterator[Appearance]:
+    """Every file, with who is in it."""
+    rows = db.rows(
+        """SELECT path, hash, files.size, mtime_ns, online, faces.person, name, hidden IS 1, pinned
+        FROM files JOIN photos ON photos.id = files.photo LEFT JOIN faces ON faces.photo = photos.id
+        LEFT JOIN identities ON identities.person = faces.person ORDER BY path"""
+    )
+    for (path, digest, size, mtime_ns, online), found in groupby(rows, itemgetter(slice(5))):
+        everyone = {row[5:] for row in found}
+        shown = {person: name for person, name, hidden, _ in everyone if person and not hidden}
+        yield Appearance(
+            hash=digest,
+            path=as_path(path),
+            size=size,
+            mtime_ns=mtime_ns,
+            online=bool(online),
+            people=tuple(sorted(shown.items())),
+            seen_once=any(person is None and pinned == 0 for person, _, _, pinned in everyone),
+        )
+
+
+def names_to_tag(db: Database, root: Path | None) -> Iterator[NamedFile]:
+    """The files that have confirmed names, or had some when their tags were last written."""
+    rows = db.rows(
+        f"""SELECT path, photos.id, files.size, mtime_ns,
+            faces.id, x, y, faces.width, faces.height, name
+        FROM files JOIN photos ON photos.id = files.photo
+        LEFT JOIN faces ON faces.photo = photos.id AND {CONFIRMED}
+        LEFT JOIN identities ON identities.person = faces.person
+        WHERE (tagged OR name IS NOT NULL) AND {UNDER.format("path") if root else "1"}
+        ORDER BY path, faces.id""",
+        bounds(root) if root else (),
+    )
+    for (path, photo, size, mtime_ns), found in groupby(rows, itemgetter(slice(4))):
+        regions = {row[4]: Region(Box._make(row[5:9]), row[9]) for row in found if row[9]}
+        yield NamedFile(as_path(path), photo, size, mtime_ns, regions)

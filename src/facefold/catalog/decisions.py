@@ -4,9 +4,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from facefold.catalog.database import AMONG, Database, listed
+from facefold.photos.dates import TRUSTED
 from facefold.records import Box
 
 CONFIRMED = "(faces.pinned OR EXISTS (SELECT 1 FROM claims WHERE claims.person = faces.person))"
+TRUSTED_DATE = "date_source IN ({})".format(", ".join(f"'{source}'" for source in TRUSTED))
+TAKEN_BEFORE = f"(SELECT taken < {{}} AND {TRUSTED_DATE} FROM photos WHERE photos.id = {{}}.photo)"
+"""Format it with a birth date and a table of faces. It is NULL for an undated photo."""
 
 
 class Identity(NamedTuple):
@@ -15,6 +19,7 @@ class Identity(NamedTuple):
     folded: str | None = None
     hidden: bool = False
     cover: int | None = None
+    born: str | None = None
 
 
 class FaceState(NamedTuple):
@@ -43,6 +48,14 @@ def identity(db: Database, person: int) -> Identity:
 
 def identities(db: Database) -> list[Identity]:
     return [Identity._make(row) for row in db.rows("SELECT * FROM identities ORDER BY person")]
+
+
+def any_identity(db: Database) -> bool:
+    return bool(db.value("SELECT 1 FROM identities LIMIT 1"))
+
+
+def births(db: Database) -> dict[int, str]:
+    return dict(db.rows("SELECT person, born FROM identities WHERE born IS NOT NULL"))
 
 
 def namesakes(db: Database, folded: str) -> list[Identity]:
@@ -79,6 +92,12 @@ def members(db: Database, person: int) -> list[FaceState]:
     return [FaceState._make(row) for row in db.rows(f"{_STATES} WHERE faces.person = ?", [person])]
 
 
+def members_before(db: Database, person: int, born: str) -> list[FaceState]:
+    """The person's faces in photos that were surely taken before that date."""
+    sql = f"{_STATES} WHERE faces.person = ? AND {TAKEN_BEFORE.format('?', 'faces')}"
+    return [FaceState._make(row) for row in db.rows(sql, [person, born])]
+
+
 def rejected_from(db: Database, person: int) -> list[int]:
     return db.column("SELECT face FROM rejections WHERE person = ?", [person])
 
@@ -98,7 +117,7 @@ def rejections(db: Database) -> list[tuple[int, int]]:
 def confirmations(db: Database) -> list[tuple[int, int | None]]:
     """Each confirmed face with its person, which is None for an ignored face."""
     return db.rows(
-        """SELECT face, person FROM pins
+        """SELECT id, person FROM faces WHERE pinned
         UNION SELECT id, person FROM claims CROSS JOIN faces USING (person) ORDER BY 1"""
     )
 

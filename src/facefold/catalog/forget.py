@@ -3,29 +3,28 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from facefold.catalog import journal, settings
+from facefold.catalog import journal
 from facefold.catalog.database import AMONG, Database, listed
 from facefold.catalog.paths import UNDER, bounds
-from facefold.catalog.tally import photos_of, recounting
+from facefold.catalog.people import photos_of, recounting
 
 
 def erase_faces(db: Database, faces: Collection[int]) -> None:
     """Only the boxes stay, so that no later scan describes these faces again."""
     among = [listed(faces)]
     with recounting(db, photos_of(db, faces)):
-        for table in ("descriptors", "thumbnails", "tags", "rejections", "pins"):
+        for table in ("descriptors", "thumbnails", "tags", "rejections"):
             db.run(f"DELETE FROM {table} WHERE face {AMONG}", among)
-        db.run(f"INSERT INTO pins SELECT id, NULL, NULL FROM faces WHERE id {AMONG}", among)
         db.run(
             f"""UPDATE faces SET origin = 'forgotten', person = NULL, score = 0, quality = 0,
-            centrality = 0, fresh = 0 WHERE id {AMONG}""",
+            centrality = 0, fresh = 0, pinned = 1, claim = NULL WHERE id {AMONG}""",
             among,
         )
 
 
 def erase_person(db: Database, person: int) -> int:
     """The number of faces erased."""
-    end_history(db)
+    journal.end_history(db)
     faces = db.column("SELECT id FROM faces WHERE person = ?", [person])
     erase_faces(db, faces)
     db.run("DELETE FROM tags WHERE name = (SELECT name FROM identities WHERE person = ?)", [person])
@@ -46,17 +45,9 @@ def photos_only_under(db: Database, root: Path) -> list[int]:
     )
 
 
-def knows(db: Database, root: Path) -> bool:
-    places = (("files", "path"), ("failures", "path"), ("photos", "last_path"))
-    return any(
-        db.value(f"SELECT 1 FROM {table} WHERE {UNDER.format(column)} LIMIT 1", bounds(root))
-        for table, column in places
-    )
-
-
 def erase_path(db: Database, root: Path) -> int:
     """The number of faces erased. A photo with a copy elsewhere loses only this path."""
-    end_history(db)
+    journal.end_history(db)
     photos = photos_only_under(db, root)
     among = [listed(photos)]
     faces = db.value(f"SELECT count(*) FROM faces WHERE photo {AMONG}", among)
@@ -68,12 +59,4 @@ def erase_path(db: Database, root: Path) -> int:
     for person in persons:
         if person and not db.value("SELECT 1 FROM faces WHERE person = ? LIMIT 1", [person]):
             erase_person(db, person)
-    settings.put(db, "regroup", True)
     return int(faces)
-
-
-def end_history(db: Database) -> None:
-    """The journal holds names and faces too. Decisions stay, but can no longer be undone."""
-    journal.settle(db)
-    db.run("DELETE FROM journal")
-    settings.raise_by_one(db, "revision")

@@ -1,0 +1,137 @@
+"""When a photo was taken, and how surely.
+
+Every date is kept with its source. Any of them will do to order photos, but only a trusted one is
+evidence of who is in a photo: a print scanned last week may be sixty years old.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from facefold.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+
+# The catalog stores these words.
+DateSource = Literal[
+    "camera",  # EXIF DateTimeOriginal, from a named camera
+    "stated",  # the same with no device named, so a person or a program set it on purpose
+    "scanner",
+    "unset clock",
+    "digitized",  # only EXIF DateTimeDigitized: when it became a file
+    "modified",  # only EXIF DateTime: when it was last saved
+]
+TRUSTED: tuple[DateSource, ...] = ("camera", "stated")
+
+
+class PhotoDate(NamedTuple):
+    taken: datetime
+    source: DateSource
+
+
+# Tags of the first EXIF directory, and of the Exif directory proper.
+_MAKE, _MODEL, _SOFTWARE, _MODIFIED = 0x010F, 0x0110, 0x0131, 0x0132
+_ORIGINAL, _DIGITIZED, _FILE_SOURCE = 0x9003, 0x9004, 0xA300
+_FILM_OR_PRINT = (1, 2, b"\x01", b"\x02")
+
+# Searched for in "make model software". Many makers sell cameras too, so a make may not be enough.
+_SCANNER = re.compile(
+    r"""scan  # CanoScan, Coolscan, ScanJet, ScanSnap, EPSON Scan, VueScan, PhotoScan, CamScanner
+    | silverfast | photomyne | image\ capture | naps2 | negative\ lab | flextight  # programs
+    | noritsu | pakon | frontier | \bfuji.*\bsp-?\d{3,4}\b | d-lab  # photo labs
+    | plustek | opticfilm | reflecta | microtek | mustek | \bumax\b | pacific\ image | primefilm
+    | gcmc | rodfs | \bnikon\b.*\bls-\d | \bkodak\b.*\brfs  # film scanners
+    | perfection | fastfoto | \bepson\b.*\b(expression|stylus|workforce|(gt|ff|xp|wf|et|es|ds)-)
+    | officejet | deskjet | laserjet | \bhp\b.*\benvy | pixma | \bcanon\ (m[fgpx]|t[rs])\d
+    | \bbrother\b | xerox | lexmark  # printers that scan""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+_EXIF_DATE = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)(?:\D(\d\d)\D(\d\d)(?:\D(\d\d))?)?")
+_EPOCHS = [datetime(year, 1, 1) for year in (1900, 1904, 1970, 1980, 2000)]
+_END_OF_CLOCKS = 2099  # Not "after today", or the answer would hang on this machine's own clock.
+
+_PERIOD = re.compile(r"([0-9]{4})(?:[-/]([0-9]{1,2})(?:[-/]([0-9]{1,2}))?)?")
+
+
+def from_exif(first: Mapping[int, object], exif: Mapping[int, object]) -> PhotoDate | None:
+    """The best date in a photo's first EXIF directory and its Exif directory."""
+    if taken := _exif_date(exif.get(_ORIGINAL)):
+        return PhotoDate(taken, _source_of_original(taken, first, exif))
+    if taken := _exif_date(exif.get(_DIGITIZED)):
+        return PhotoDate(taken, "digitized")
+    if taken := _exif_date(first.get(_MODIFIED)):
+        return PhotoDate(taken, "modified")
+    return None
+
+
+def _exif_date(text: object) -> datetime | None:
+    if found := _EXIF_DATE.search(str(text)):
+        year, month, day, hour, minute, second = map(int, found.groups("0"))
+        with suppress(ValueError):  # a camera whose clock was never set may write zeros
+            return datetime(year, month, day, hour, minute, second)
+    return None
+
+
+def _source_of_original(
+    taken: datetime, first: Mapping[int, object], exif: Mapping[int, object]
+) -> DateSource:
+    make, model, software = (
+        str(first.get(tag) or "").strip("\0 ") for tag in (_MAKE, _MODEL, _SOFTWARE)
+    )
+    if exif.get(_FILE_SOURCE) in _FILM_OR_PRINT or _SCANNER.search(f"{make} {model} {software}"):
+        return "scanner"
+    if _is_unset(taken, by_camera=bool(make or model)):
+        return "unset clock"
+    return "camera" if make or model else "stated"
+
+
+def _is_unset(taken: datetime, *, by_camera: bool) -> bool:
+    """A program with no date writes an epoch, in some time zone. A camera that has lost the time
+    runs on from one, or from the first of January of the year it was made."""
+    day = timedelta(1)
+    running = timedelta(31) if by_camera else day
+    return (
+        any(epoch - day <= taken < epoch + running for epoch in _EPOCHS)
+        or (by_camera and (taken.month, taken.day) == (1, 1))
+        or taken.year >= _END_OF_CLOCKS
+    )
+
+
+def period(typed: str | int | date) -> str:
+    """A year, a month or a day as 2023, 2023-08 or 2023-08-14.
+
+    As text, that sorts after every earlier moment in ISO form, and before every moment within it.
+    """
+    if isinstance(typed, date):
+        return typed.isoformat()[:10]
+    if not (found := _PERIOD.fullmatch(str(typed).strip())):
+        raise InputError(
+            f"write the date with its year first, as 2023, 2023-08 or 2023-08-14, not {typed}"
+        )
+    try:
+        first_day = date(*map(int, found.groups("1")))
+    except ValueError as error:
+        raise InputError(f"{typed} is no date: {error}") from error
+    return "-".join(first_day.isoformat().split("-")[: found.lastindex])
+
+
+def as_years(dates: ArrayLike) -> NDArray[np.float32]:
+    """Dates, or the starts of periods, as years with their fraction: 2019.5. None gives NaN.
+
+    The time of day is dropped. float32 would round it, and could so turn a date before a birth
+    into one that is not.
+    """
+    import numpy as np
+
+    days = np.asarray(dates, "datetime64[D]")
+    year = days.astype("datetime64[Y]")
+    start, end = year.astype("datetime64[D]"), (year + 1).astype("datetime64[D]")
+    years: NDArray[np.float64] = 1970 + year.astype(np.int64) + (days - start) / (end - start)
+    return years.astype(np.float32)
