@@ -10,14 +10,14 @@ from typing import Annotated
 import typer
 
 from facefold.cli import (
-    deciding,
+    decisions,
     evaluate,
-    knowing,
     listing,
     methods,
     models,
     options,
     plot,
+    recognition,
     review,
     sorting,
 )
@@ -34,7 +34,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (sorting, review, listing, deciding, knowing, models, evaluate, plot, methods):
+for commands in (sorting, review, listing, decisions, recognition, models, evaluate, plot, methods):
     app.add_typer(commands.app)
 
 

@@ -1,4 +1,4 @@
-"""The main job and its three steps: sort, scan, group, export."""
+"""The main job and its steps: sort, scan, group, export, and writing tags."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,8 +9,11 @@ from facefold.cli import options as opt
 from facefold.cli import summaries
 from facefold.cli.output import say
 from facefold.records import GroupSettings
+from facefold.wording import count
 
 app = typer.Typer()
+tags = typer.Typer(help="Write names to XMP sidecars.", no_args_is_help=True)
+app.add_typer(tags, name="tags")
 
 Out = Annotated[Path, typer.Argument(metavar="OUT", help="Where the people's folders go.")]
 Retry = Annotated[bool, typer.Option("--retry", help="Read files that failed before again.")]
@@ -114,3 +117,22 @@ def export(
     with opt.open_library(folder) as library:
         report = library.export(out, mode=opt.link_mode(link), dry_run=dry_run)
     summaries.export_summary(report, out, dry_run)
+
+
+@tags.command()
+def write(
+    photos: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PHOTOS...]", help="Default: all.")
+    ] = None,
+    dry_run: opt.DryRun = False,
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Write confirmed names to photo.jpg.xmp. Photos are never rewritten."""
+    with opt.open_library(folder) as library:
+        report = library.write_tags(photos or None, dry_run=dry_run)
+    summaries.list_skipped(report.skipped)
+    if dry_run:
+        for path in report.written:
+            say(f"would tag {path}")
+    written = count(len(report.written), "sidecar")
+    say(f"{'Would write' if dry_run else 'Wrote'} {written}; {report.unchanged:,} up to date.")

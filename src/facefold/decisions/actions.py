@@ -12,7 +12,7 @@ from facefold.decisions.changes import states_of
 from facefold.decisions.names import PersonKey, label
 from facefold.errors import DecisionError, InputError
 from facefold.photos import dates
-from facefold.records import Decision, FoundFace
+from facefold.records import Box, Decision, FoundFace, Photo
 
 SAME_BOX = 0.5
 
@@ -179,6 +179,14 @@ def set_cover(db: Database, face: int) -> int:
     changes.pin(step, [state], state.person)
     step.put("identities", *decisions.identity(db, state.person)._replace(cover=state.id))
     return state.person
+
+
+def box_inside(photo: Photo, sides: Sequence[int]) -> Box:
+    box = Box(*map(int, sides))
+    across = 0 <= box.left < box.left + box.width <= photo.width
+    if not (across and 0 <= box.top < box.top + box.height <= photo.height):
+        raise InputError(f"that box is not inside the photo of {photo.width} x {photo.height}")
+    return box
 
 
 def draw(db: Database, photo: int, found: FoundFace, to: PersonKey) -> int:

@@ -110,9 +110,8 @@ def _birth_of_both(step: Step, one: Identity, other: Identity) -> str | None:
             f"the birth date of {first} is {exact.born}, and that of {second} is {vague.born}. "
             "If they are one person, change or remove one of the dates first"
         )
-    if release_before(step, vague.person, exact.born) and not decisions.exists(
-        step.db, vague.person
-    ):
+    earlier = release_before(step, vague.person, exact.born)
+    if earlier and not decisions.exists(step.db, vague.person):
         raise DecisionError(
             f"every photo of {second} is from before {exact.born}, the birth date of {first}. "
             "If the photos' dates are wrong, assign the faces"

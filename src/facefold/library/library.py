@@ -5,7 +5,6 @@ Whatever loads NumPy or a network is imported where it is used, so that listings
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -22,12 +21,12 @@ from facefold.catalog.schema import SPARE_DECISIONS, open_catalog
 from facefold.decisions import actions, backup, names
 from facefold.decisions.imports import import_tags
 from facefold.decisions.names import PersonKey
-from facefold.errors import CatalogError, InputError, ModelError, NotFoundError, PhotoError
+from facefold.errors import CatalogError, InputError, NotFoundError, PhotoError
 from facefold.files import located, remove_partials
+from facefold.library.pack_in_use import adopt, adopt_own, pack_to_run
 from facefold.people import questions, ranks, when_to_group
 from facefold.records import (
     BirthReport,
-    Box,
     Decision,
     Device,
     Enrolment,
@@ -70,8 +69,6 @@ PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 People = PersonKey | Iterable[PersonKey]
 Faces = int | Iterable[int]
-
-OWN_PACK = "own descriptors"
 
 
 class Library:
@@ -172,7 +169,7 @@ class Library:
         with self._job():
             # Prove that the pack runs before the library depends on it.
             pack.load(self.device)
-            self._adopt(pack)
+            adopt(self._db, pack)
             self._model = model
             outdated = paths.embedded_by_others(self._db, pack.fingerprint)
             report = self.scan(outdated, workers=workers, scheduler=scheduler, recognize=False)
@@ -197,13 +194,9 @@ class Library:
         from facefold.people.grouping import FaceSet
         from facefold.scan.descriptors import store_descriptors
 
-        if not (math.isfinite(match_distance) and 0 < match_distance < 2):
-            raise InputError(f"match_distance must lie between 0 and 2, not {match_distance}")
         faces = FaceSet.of(descriptors, quality)
-        size = faces.descriptors.shape[1]
-        pack = PackInUse(OWN_PACK, f"own, {size} numbers", float(match_distance))
         with self._job(), self._db.writing():
-            self._adopt_own(pack)
+            pack = adopt_own(self._db, faces.descriptors.shape[1], match_distance)
             return store_descriptors(
                 self._db, pack.fingerprint, faces.descriptors, faces.quality, photos, boxes
             )
@@ -508,10 +501,8 @@ class Library:
         """Mark a missed face: left, top, width, height. It is exported, and never an exemplar."""
         from facefold.vision.faces import face_at
 
-        found, area = self._photo(photo), Box(*map(int, box))
-        across = 0 <= area.left < area.left + area.width <= found.width
-        if not (across and 0 <= area.top < area.top + area.height <= found.height):
-            raise InputError(f"that box is not inside the photo of {found.width} x {found.height}")
+        found = self._photo(photo)
+        area = actions.box_inside(found, box)
         face = face_at(self.picture(found.id), area)
         with self._db.writing():
             return self.face(actions.draw(self._db, found.id, face, person))
@@ -714,36 +705,7 @@ class Library:
         return ProcessPool(pack, self.device, workers)
 
     def _pack(self) -> Pack:
-        """The pack to run, which is the one that described the faces so far."""
-        from facefold.vision.packs import find_pack
-
-        used = settings.pack(self._db) if photos.any_at_all(self._db) else None
-        if used and used.name == OWN_PACK:
-            raise ModelError("this library holds your own descriptors, so it cannot read photos")
-        chosen = None if used else os.environ.get("FACEFOLD_MODEL")
-        pack = find_pack(self._model or chosen or self.pack_name(), self.notify)
-        if used and used.fingerprint != pack.fingerprint:
-            what = "its files have changed" if used.name == pack.name else f"not {pack.name}"
-            raise ModelError(
-                f"this library uses the pack {used.name}, {what}. To switch and keep every "
-                f"decision, run: facefold models use {pack.name}"
-            )
-        self._adopt(pack)
-        return pack
-
-    def _adopt(self, pack: Pack) -> None:
-        new = PackInUse(pack.name, pack.fingerprint, pack.match_distance)
-        if new != settings.pack(self._db):
-            settings.set_pack(self._db, new)
-
-    def _adopt_own(self, pack: PackInUse) -> None:
-        used = settings.pack(self._db)
-        if used and used.fingerprint != pack.fingerprint and photos.any_at_all(self._db):
-            raise ModelError(
-                f"this library holds another kind of descriptor ({used.name}: {used.fingerprint}), "
-                "and two kinds cannot be compared; use a new library"
-            )
-        settings.set_pack(self._db, pack)
+        return pack_to_run(self._db, self._model, self.notify)
 
     def _pack_in_use(self) -> PackInUse:
         if used := settings.pack(self._db):

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from facefold.catalog import photos
 from facefold.catalog.database import Database
 from facefold.catalog.photos import StoredFace, StoredPhoto
@@ -40,6 +38,8 @@ def is_retouch(db: Database, old: StoredPhoto, new: Findings, pack: PackInUse) -
 
 
 def _is_unmoved(stored: StoredFace, found: FoundFace, match_distance: float) -> bool:
+    import numpy as np  # Not at the top, since every listing loads this module.
+
     overlap = stored.box.overlap(found.box)
     if stored.vector is None or found.descriptor is None:
         return overlap >= _SAME_BOX

@@ -1,4 +1,4 @@
-"""Commands about known people, in and out: enroll, who, tags, decisions."""
+"""Commands about known people: enroll and who."""
 
 from pathlib import Path
 from typing import Annotated
@@ -12,14 +12,6 @@ from facefold.cli.output import AsJson, note, print_json, print_table, say
 from facefold.wording import count
 
 app = typer.Typer()
-tags = typer.Typer(help="Write names to XMP sidecars.", no_args_is_help=True)
-decisions = typer.Typer(
-    help="Dump decisions to a JSON file, or restore them.", no_args_is_help=True
-)
-app.add_typer(tags, name="tags")
-app.add_typer(decisions, name="decisions")
-
-File = Annotated[Path, typer.Argument(metavar="FILE")]
 
 
 @app.command()
@@ -75,38 +67,3 @@ def who(
                 for match in result.matches
             ),
         )
-
-
-@tags.command()
-def write(
-    photos: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PHOTOS...]", help="Default: all.")
-    ] = None,
-    dry_run: opt.DryRun = False,
-    folder: opt.LibraryFolder = None,
-) -> None:
-    """Write confirmed names to photo.jpg.xmp. Photos are never rewritten."""
-    with opt.open_library(folder) as library:
-        report = library.write_tags(photos or None, dry_run=dry_run)
-    summaries.list_skipped(report.skipped)
-    if dry_run:
-        for path in report.written:
-            say(f"would tag {path}")
-    written = count(len(report.written), "sidecar")
-    say(f"{'Would write' if dry_run else 'Wrote'} {written}; {report.unchanged:,} up to date.")
-
-
-@decisions.command()
-def dump(file: File, folder: opt.LibraryFolder = None) -> None:
-    """Save every decision as JSON."""
-    with opt.open_library(folder) as library:
-        people = library.dump_decisions(file)
-    say(f"Wrote the decisions about {count(people, 'person', 'people')} to {file}.")
-
-
-@decisions.command()
-def restore(file: File, folder: opt.LibraryFolder = None) -> None:
-    """Apply a dump, before or after its photos are scanned."""
-    with opt.open_library(folder) as library:
-        faces = library.restore_decisions(file)
-    say(f"Restored the decisions on {count(faces, 'face')}. `facefold group` builds on them.")

@@ -1,4 +1,4 @@
-"""Commands that record a decision, or take one back."""
+"""Commands that record decisions, take them back, or keep them in a file."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,8 +14,11 @@ from facefold.records import Person
 from facefold.wording import count, name_or_number
 
 app = typer.Typer()
+backup = typer.Typer(help="Dump decisions to a JSON file, or restore them.", no_args_is_help=True)
+app.add_typer(backup, name="decisions")
 
 Faces = Annotated[list[int], typer.Argument(metavar="FACE...", help="Ids from `facefold faces`.")]
+File = Annotated[Path, typer.Argument(metavar="FILE")]
 SomeFaces = Annotated[list[int] | None, typer.Argument(metavar="[FACE...]")]
 WholePerson = Annotated[
     str | None, typer.Option("--person", metavar="PERSON", help="All of this person's faces.")
@@ -223,3 +226,19 @@ def forget(
             typer.confirm(plain(question), abort=True, err=True)
         faces = library.forget_person(person.id) if person else library.forget_path(target)
     say(f"Erased {count(faces, 'face')}. Exported folders and sidecars are as they were.")
+
+
+@backup.command()
+def dump(file: File, folder: opt.LibraryFolder = None) -> None:
+    """Save every decision as JSON."""
+    with opt.open_library(folder) as library:
+        people = library.dump_decisions(file)
+    say(f"Wrote the decisions about {count(people, 'person', 'people')} to {file}.")
+
+
+@backup.command()
+def restore(file: File, folder: opt.LibraryFolder = None) -> None:
+    """Apply a dump, before or after its photos are scanned."""
+    with opt.open_library(folder) as library:
+        faces = library.restore_decisions(file)
+    say(f"Restored the decisions on {count(faces, 'face')}. `facefold group` builds on them.")
