@@ -1,9 +1,12 @@
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 from facefold.errors import ModelError
 from facefold.vision.packs import find_pack
+from facefold.vision.packs.folder import MAX_PACK_TOML_BYTES
 
 PACK_TOML = """\
 detector = { kind = "yunet", file = "detector.onnx" }
@@ -63,6 +66,33 @@ def test_what_is_wrong_with_a_folder_is_named(folder):
     (folder / "pack.toml").write_text("[detector")
     with pytest.raises(ModelError, match=r"pack\.toml: it is not valid TOML"):
         find_pack(folder)
+    (folder / "pack.toml").write_text("#" * (MAX_PACK_TOML_BYTES + 1))
+    with pytest.raises(ModelError, match="larger than"):
+        find_pack(folder)
     (folder / "pack.toml").unlink()
     with pytest.raises(ModelError, match=r"has no pack\.toml"):
         find_pack(folder)
+
+
+@pytest.mark.parametrize(
+    ("align", "released"),
+    [
+        ('"arcface"', "9b0b614448906d7ce52e362e768901e1"),
+        ('"box"\nmargin = 32\nmirror = true', "abb5261e653887ac1102a14474d8db83"),
+        ("[[30,40], [70,40], [50,60.5], [35,80], [65,80]]", "8f41fa27a209e59b8ae3f8a5892fa2b4"),
+    ],
+)
+def test_fingerprints_are_those_that_libraries_have_stored(folder, align, released):
+    (folder / "pack.toml").write_text(PACK_TOML.replace('"arcface"', align))
+    checked, cached = find_pack(folder), find_pack(folder)
+    assert checked == cached
+    assert cached.fingerprint == released
+
+
+def test_a_pack_toml_that_was_checked_before_loads_no_pydantic(folder):
+    find_pack(folder)
+    script = (
+        "import sys; from facefold.vision.packs import find_pack;"
+        "find_pack(sys.argv[1]); print('pydantic' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, folder]).strip() == b"False"

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from facefold.errors import ModelError
 from facefold.vision.packs.pack import Preprocessing
-from facefold.vision.packs.pack_toml import MAX_BYTES, Description, parse
+from facefold.vision.packs.pack_toml import Description, parse
 
 CLEAN = """\
 [detector]
@@ -66,7 +66,6 @@ def test_optional_forms():
         (b"", "lacks 'detector'"),
         (CLEAN.encode("utf-16"), "save it as UTF-8"),
         (CLEAN.encode("cp1252"), "save it as UTF-8"),
-        (b"#" * (MAX_BYTES + 1), "larger than"),
         (b"a = " + b"[" * 5000, "not valid TOML"),
         (changed("0.7", "0,7"), "line 12"),
         (changed("channels", "chanels"), r"\[embedder\] has an unknown key 'chanels'"),
@@ -75,6 +74,11 @@ def test_optional_forms():
         (changed('"yunet"', '"hog"'), '"yunet" or "scrfd" or "mtcnn", not \'hog\''),
         (changed('"yunet"', '"mtcnn"'), "takes kind, files"),
         (changed('"embedder.onnx"', '""'), "a file name"),
+        (changed('"embedder.onnx"', r'"a\u0000"'), "a file name"),
+        (changed('file = "détecteur.onnx"', ""), "takes kind, file "),
+        (changed("[detector]", "colour = 1\n[detector]"), "the file has an unknown key 'colour'"),
+        (changed("[127.5, 127.5, 127.5]", "nan"), "mean in .* one number, or three"),
+        (changed('"arcface"', '"box"\nmargin = -1'), "from 0 up to the size, not -1"),
         (changed("112", "112.5"), "whole number"),
         (changed("112", "true"), "whole number"),
         (changed("112", "0x" + "f" * 5000), "whole number"),

@@ -3,15 +3,19 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 from facefold.errors import ModelError
 from facefold.vision.cache import checksum, remembered
 from facefold.vision.onnx_edits import read_network
-from facefold.vision.packs import pack_toml, sface
+from facefold.vision.packs import sface
 from facefold.vision.packs.pack import Description, Pack, Preprocessing, fingerprint
 
 PACK_TOML = "pack.toml"
+MAX_PACK_TOML_BYTES = 8192
+# Raise this when the meaning of a pack.toml changes, so that cached readings are left unused.
+_RULES = b"pack.toml 1\n"
 
 # An estimate, not measured on these weights: it is where a MobileFaceNet that takes the same crop
 # separates LFW's faces best.
@@ -56,12 +60,26 @@ def _describe(folder: Path) -> Description:
                 "of InsightFace or Immich, such as buffalo_l"
             )
         return described
-    with path.open("rb") as file:
-        data = file.read(pack_toml.MAX_BYTES + 1)
     try:
-        return pack_toml.parse(data)
+        return _read_pack_toml(path)
     except ModelError as error:
         raise ModelError(f"cannot use {path}: {error}") from error
+
+
+def _read_pack_toml(path: Path) -> Description:
+    """Checked once for each content, since loading pydantic would be much of a rescan's time."""
+    with path.open("rb") as file:
+        data = file.read(MAX_PACK_TOML_BYTES + 1)
+    if len(data) > MAX_PACK_TOML_BYTES:
+        raise ModelError(f"it is larger than {MAX_PACK_TOML_BYTES:,} bytes")
+
+    def check() -> bytes:
+        from facefold.vision.packs.pack_toml import parse
+
+        return json.dumps(list(asdict(parse(data)).values())).encode()
+
+    kind, detectors, embedder, steps, distance = json.loads(remembered(_RULES + data, check))
+    return Description(kind, tuple(detectors), embedder, Preprocessing.from_lists(steps), distance)
 
 
 def _describe_insightface(folder: Path) -> Description | None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from facefold.records import Device
 
@@ -30,6 +30,15 @@ class Preprocessing:
     std: tuple[float, ...]
     margin: float = 0.0
     mirror: bool = False
+
+    @classmethod
+    def from_lists(cls, fields: Mapping[str, Any]) -> Preprocessing:
+        """From the fields as TOML or JSON holds them, which know no tuples."""
+        return cls(**{key: _frozen(value) for key, value in fields.items()})
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
 @dataclass(frozen=True)

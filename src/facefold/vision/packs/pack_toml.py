@@ -1,154 +1,125 @@
-"""Reading `pack.toml`, the description of a folder pack."""
+"""What a `pack.toml` may say. Every key is checked, so that a slip is never a worse grouping.
+
+A field's description is what its error says that it must be.
+"""
 
 import math
 import tomllib
-from collections.abc import Sequence
-from typing import Any, Literal, NoReturn, TypeGuard, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from facefold.errors import ModelError
-from facefold.vision.packs.pack import Description, DetectorKind, Points, Preprocessing
+from facefold.vision.packs.pack import Description, DetectorKind, Preprocessing
 
-MAX_BYTES = 8192
-_SIZES = range(16, 1025)
-_LARGEST_NUMBER = 1e6
-_Choice = TypeVar("_Choice", bound=str)
+_ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+_ONE_OR_THREE = BeforeValidator(lambda value: value if isinstance(value, list) else [value] * 3)
+_THREE = Field(min_length=3, max_length=3)
+
+_Number = Annotated[float, Field(ge=-1e6, le=1e6)]
+_Point = Annotated[list[_Number], Field(min_length=2, max_length=2)]
+_Landmarks = Annotated[list[_Point], Field(min_length=5, max_length=5)]
+_FileName = Annotated[str, Field(pattern=r"^[^\x00]+$")]
+
+
+class _Table(BaseModel, extra="forbid", strict=True):
+    pass
+
+
+class _Detector(_Table):
+    kind: Annotated[DetectorKind, _ANY_CASE] = Field(description='"yunet" or "scrfd" or "mtcnn"')
+    file: _FileName = Field("", description="a file name in quotes")
+    files: Annotated[list[_FileName], _THREE] = Field(
+        [], description="the three file names of P-Net, R-Net and O-Net"
+    )
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        key = "files" if self.kind == "mtcnn" else "file"
+        if self.model_fields_set != {"kind", key}:
+            raise ModelError(f'for "{self.kind}", [detector] takes kind, {key} and no other key')
+        return self
+
+
+class _Embedder(_Table):
+    file: _FileName = Field(description="a file name in quotes")
+    align: Annotated[Literal["arcface", "box"] | _Landmarks, _ANY_CASE] = Field(
+        description='"arcface" or "box" or five [x, y] points'
+    )
+    margin: float = Field(0.0, ge=0, description="a number of pixels, from 0 up to the size")
+    size: float = Field(
+        ge=16, le=1024, multiple_of=1, description="a whole number of pixels from 16 to 1024"
+    )
+    channels: Annotated[Literal["rgb", "bgr"], _ANY_CASE] = Field(description='"rgb" or "bgr"')
+    mean: Annotated[list[_Number], _THREE, _ONE_OR_THREE] = Field(
+        description="one number, or three in the order of the channels"
+    )
+    std: Annotated[list[_Number], _THREE, _ONE_OR_THREE] = Field(
+        description="one number, or three in the order of the channels"
+    )
+    mirror: bool = Field(False, description="true or false")
+    match_distance: float = Field(
+        gt=0, lt=2, description="a cosine distance: a bare number above 0 and below 2"
+    )
+
+    @model_validator(mode="after")
+    def _check_units(self) -> Self:
+        if self.margin and self.align != "box":
+            raise ModelError('margin in [embedder] goes only with align = "box"')
+        if self.margin >= self.size:
+            raise ModelError("margin in [embedder] must be from 0 up to the size, and below it")
+        if min(self.std) < 1:
+            raise ModelError(
+                "std in [embedder] must be 1 or more, as pixels run from 0 to 255 "
+                "(multiply 0.5 by 255)"
+            )
+        if isinstance(self.align, list) and math.dist(*self.align[:2]) < 2:
+            raise ModelError("align in [embedder] must be in pixels of the crop, the eyes first")
+        return self
+
+
+class _PackToml(_Table):
+    detector: _Detector = Field(description="a table under the heading [detector]")
+    embedder: _Embedder = Field(description="a table under the heading [embedder]")
 
 
 def parse(data: bytes) -> Description:
-    """Check every key, so that a slip of the pen is an error and never a worse grouping."""
-    if len(data) > MAX_BYTES:
-        raise ModelError(f"it is larger than {MAX_BYTES:,} bytes")
     try:
         document = tomllib.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise ModelError("it is not UTF-8 text, as TOML must be: save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
         raise ModelError(f"it is not valid TOML: {error}") from error
-    top = _Table("the file", document, ["detector", "embedder"])
-    kind, detector_files = _detector(top)
-    keys = [
-        "file",
-        "align",
-        "margin",
-        "size",
-        "channels",
-        "mean",
-        "std",
-        "mirror",
-        "match_distance",
-    ]
-    embedder = top.table("embedder", keys)
-    match_distance = embedder.get("match_distance")
-    if not (_is_number(match_distance) and 0 < match_distance < 2):
-        embedder.refuse("match_distance", "a cosine distance: a bare number above 0 and below 2")
+    try:
+        pack = _PackToml.model_validate(document)
+    except ValidationError as error:
+        raise ModelError(_in_plain_words(error, document)) from None
+    detector, embedder = pack.detector, pack.embedder
+    steps = embedder.model_dump(exclude={"file", "match_distance"})
     return Description(
-        kind, detector_files, embedder.file(), _preprocessing(embedder), float(match_distance)
+        detector.kind,
+        tuple(detector.files or [detector.file]),
+        embedder.file,
+        Preprocessing.from_lists(steps | {"size": round(embedder.size)}),
+        embedder.match_distance,
     )
 
 
-class _Table:
-    """A table with no unknown key, whose errors say where they are."""
-
-    def __init__(self, name: str, values: dict[str, Any], keys: Sequence[str]) -> None:
-        self.name = name
-        self.values = values
-        for key in values:
-            if key not in keys:
-                raise ModelError(f"{name} has an unknown key {key!r}; it takes {', '.join(keys)}")
-
-    def get(self, key: str) -> Any:
-        if key not in self.values:
-            raise ModelError(f"{self.name} lacks {key!r}")
-        return self.values[key]
-
-    def refuse(self, key: str, wanted: str) -> NoReturn:
-        try:
-            found = repr(self.values[key])[:80]
-        except (ValueError, RecursionError):
-            found = "a value too large to show"
-        raise ModelError(f"{key} in {self.name} must be {wanted}, not {found}")
-
-    def table(self, key: str, keys: Sequence[str]) -> "_Table":
-        if not isinstance(self.get(key), dict):
-            self.refuse(key, f"a table under the heading [{key}]")
-        return _Table(f"[{key}]", self.get(key), keys)
-
-    def choice(self, key: str, choices: Sequence[_Choice], other: str = "") -> _Choice:
-        value = self.get(key)
-        matches = [
-            choice for choice in choices if isinstance(value, str) and value.lower() == choice
-        ]
-        if not matches:
-            self.refuse(key, " or ".join(f'"{choice}"' for choice in choices) + other)
-        return matches[0]
-
-    def file(self) -> str:
-        name = self.get("file")
-        if not _is_file_name(name):
-            self.refuse("file", "a file name in quotes")
-        return name
-
-    def per_channel(self, key: str) -> tuple[float, ...]:
-        value = self.get(key)
-        values = [value] * 3 if _is_number(value) else value
-        if not _are_numbers(values, 3):
-            self.refuse(key, "one number, or three in the order of the channels")
-        return tuple(map(float, values))
-
-
-def _detector(top: _Table) -> tuple[DetectorKind, tuple[str, ...]]:
-    kinds: tuple[DetectorKind, ...] = get_args(DetectorKind)
-    kind = top.table("detector", ["kind", "file", "files"]).choice("kind", kinds)
-    if kind != "mtcnn":
-        return kind, (top.table("detector", ["kind", "file"]).file(),)
-    detector = top.table("detector", ["kind", "files"])
-    files = detector.get("files")
-    if not (isinstance(files, list) and len(files) == 3 and all(map(_is_file_name, files))):
-        detector.refuse("files", "the three file names of P-Net, R-Net and O-Net")
-    return kind, tuple(files)
-
-
-def _preprocessing(embedder: _Table) -> Preprocessing:
-    size = embedder.get("size")
-    if not (_is_number(size) and size in _SIZES):
-        embedder.refuse("size", f"a whole number of pixels from {_SIZES[0]} to {_SIZES[-1]}")
-    align = _align(embedder)
-    margin = embedder.values.get("margin", 0)
-    if not (_is_number(margin) and 0 <= margin < size):
-        embedder.refuse("margin", "a number of pixels, from 0 up to the size")
-    if margin and align != "box":
-        raise ModelError('margin in [embedder] goes only with align = "box"')
-    std = embedder.per_channel("std")
-    if min(std) < 1:
-        embedder.refuse("std", "1 or more, as pixels run from 0 to 255 (multiply 0.5 by 255)")
-    mirror = embedder.values.get("mirror", False)
-    if not isinstance(mirror, bool):
-        embedder.refuse("mirror", "true or false")
-    orders: tuple[Literal["rgb", "bgr"], ...] = ("rgb", "bgr")
-    channels = embedder.choice("channels", orders)
-    return Preprocessing(
-        align, int(size), channels, embedder.per_channel("mean"), std, float(margin), mirror
-    )
-
-
-def _align(embedder: _Table) -> Literal["arcface", "box"] | Points:
-    value = embedder.get("align")
-    if isinstance(value, list) and len(value) == 5 and all(_are_numbers(xy, 2) for xy in value):
-        points = tuple((float(x), float(y)) for x, y in value)
-        if math.dist(points[0], points[1]) < 2:
-            embedder.refuse("align", "in pixels of the crop, the two eyes first")
-        return points
-    names: tuple[Literal["arcface", "box"], ...] = ("arcface", "box")
-    return embedder.choice("align", names, " or five [x, y] points")
-
-
-def _is_number(value: Any) -> TypeGuard[float]:
-    return type(value) in (int, float) and abs(value) <= _LARGEST_NUMBER
-
-
-def _are_numbers(value: Any, count: int) -> bool:
-    return isinstance(value, list) and len(value) == count and all(map(_is_number, value))
-
-
-def _is_file_name(value: Any) -> TypeGuard[str]:
-    return isinstance(value, str) and value != "" and "\0" not in value
+def _in_plain_words(error: ValidationError, document: dict[str, Any]) -> str:
+    # A misspelt key is also a missing one, and the misspelling is the cause.
+    problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    key, *deeper = map(str, problem["loc"])
+    table: Any = _PackToml
+    where, values = "the file", document
+    if deeper:
+        table, where, values = table.model_fields[key].annotation, f"[{key}]", values[key]
+        key = deeper[0]
+    if key not in table.model_fields:
+        return f"{where} has an unknown key {key!r}; it takes {', '.join(table.model_fields)}"
+    if key not in values:
+        return f"{where} lacks {key!r}"
+    try:
+        found = repr(values[key])[:80]
+    except (ValueError, RecursionError):
+        found = "a value too large to show"
+    return f"{key} in {where} must be {table.model_fields[key].description}, not {found}"
