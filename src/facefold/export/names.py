@@ -1,4 +1,8 @@
-"""File and folder names that are safe and distinct on Linux, macOS and Windows."""
+"""File and folder names that are safe and distinct on Linux, macOS and Windows.
+
+pathvalidate would not spare these rules. Its result can still be `..`, hidden, or a device
+(`aux .txt`, `CONIN$`); it keeps marks that reorder text, and raises on a name that is not UTF-8.
+"""
 
 import os
 import re
