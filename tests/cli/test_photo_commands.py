@@ -135,6 +135,7 @@ def test_names_stay_text(typed):
         (["scan", "no such folder"], 1, "no file or folder"),
         (["models", "use", "typo"], 1, "typo"),
         (["status", "--device", "cuda"], 1, "CUDA"),
+        (["status", "--device", "cuda"], 1, "or use --device cpu"),
         (["forget", "", "--yes"], 2, "empty"),
         (["sort", "photos"], 2, "give OUT"),
         (["tags", "write", "typo"], 1, "nothing at"),

@@ -12,7 +12,7 @@ from facefold.vision.runtime import open_session, resolve_device, run
 def test_a_missing_gpu_is_an_error_that_names_the_way_out():
     if resolve_device("auto") == "cuda":
         pytest.skip("this ONNX Runtime has the CUDA provider")
-    with pytest.raises(ModelError, match=r"onnxruntime-gpu.*--device cpu"):
+    with pytest.raises(ModelError, match=r'onnxruntime-gpu.*device="cpu"'):
         resolve_device("cuda")
 
 

@@ -5,13 +5,14 @@ import hashlib
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, file_download
 
-from facefold.errors import HubError
+from facefold.errors import HubError, ModelError
 from facefold.vision.geometry import warp
 from facefold.vision.packs import available_packs, dlib, download, find_pack, sface
 
@@ -20,6 +21,24 @@ EMBEDDER = "/opencv/face_recognition_sface/resolve/main/face_recognition_sface_2
 
 
 class Handler(BaseHTTPRequestHandler):
+    """`server.fault` spoils the embedder's transfer, and `server.refusal` the question before."""
+
+    def do_HEAD(self):
+        server = self.server
+        server.requests.append(self)
+        refusal = server.refusal if self.path == EMBEDDER else None
+        if refusal == "silent":
+            server.finished.wait()
+            return
+        content = server.files[self.path]
+        self.send_response(refusal or 200)
+        self.send_header("X-Repo-Commit", "c" * 40)
+        self.send_header("X-Linked-Etag", hashlib.sha256(content).hexdigest())
+        self.send_header("X-Linked-Size", str(len(content)))
+        self.send_header("X-Xet-Hash", "e" * 64)
+        self.send_header("X-Xet-Refresh-Route", constants.ENDPOINT + "/xet")
+        self.end_headers()
+
     def do_GET(self):
         server = self.server
         server.requests.append(self)
@@ -30,13 +49,18 @@ class Handler(BaseHTTPRequestHandler):
             return
         path = self.path.removeprefix("/cdn")
         content, fault = server.files[path], server.fault if path == EMBEDDER else None
+        if fault == "stalls once":
+            fault, server.fault = "stalls", None
         if fault not in ("silent", "hangs up"):
             self.send_response(fault if isinstance(fault, int) else 200)
-            self.send_header("Content-Length", str(len(content)))
+            if fault != "endless":
+                self.send_header("Content-Length", str(len(content)))
             self.end_headers()
             sent = {"cut": content[:99], "stalls": content[:99], "other": content[::-1]}
             with suppress(ConnectionError):  # The client may stop listening.
                 self.wfile.write(sent.get(fault, content))
+                while fault == "endless":
+                    self.wfile.write(bytes(2**20))
         if fault in ("silent", "stalls"):
             server.finished.wait()
 
@@ -47,7 +71,8 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.files, server.fault = [], {}, None
+        server.requests, server.files = [], {}
+        server.fault = server.refusal = None
         server.finished = threading.Event()
         server.cache = tmp_path / "cache"
 
@@ -66,6 +91,8 @@ def server(tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "ENDPOINT", endpoint)
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", False)
         monkeypatch.setenv("FACEFOLD_CACHE", str(server.cache))
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -93,42 +120,83 @@ def test_downloaded_once_and_then_no_request_is_made(server):
 def test_no_token_and_nothing_about_the_machine_is_sent(server, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "hf_made_up")
     find_pack("sface")
-    assert [request.path for request in server.requests[::2]] == [DETECTOR, EMBEDDER]
-    assert len(server.requests) == 4
+    assert {request.path.removeprefix("/cdn") for request in server.requests} == {
+        DETECTOR,
+        EMBEDDER,
+    }
     for request in server.requests:
         assert "hf_made_up" not in str(request.headers)
-        assert ";" not in request.headers["User-Agent"]
+        assert request.headers["User-Agent"] == "facefold"
+    assert not constants.HF_HUB_DISABLE_TELEMETRY, "the caller's own settings come back"
+
+
+@pytest.fixture
+def impatient(server, monkeypatch):
+    """Only the embedder is left to fetch, and the library does not pause between its tries."""
+    find_pack("sface").embedder_file.unlink()
+    server.requests.clear()
+    monkeypatch.setattr(file_download, "time", SimpleNamespace(sleep=lambda _: None))
+
+
+def fails_and_leaves_nothing_half_written(server, cause):
+    with pytest.raises(HubError, match=f"{cause}.*model=.FOLDER"):
+        find_pack("sface")
+    assert cached(server) == {sface.DETECTOR.name}
+
+
+@pytest.mark.parametrize(
+    ("refusal", "cause"),
+    [(403, "HTTP 403"), (429, "HTTP 429"), (503, "HTTP 503"), ("silent", "no answer")],
+)
+def test_a_hub_that_refuses_or_is_silent_is_asked_once(
+    server, impatient, monkeypatch, refusal, cause
+):
+    server.refusal = refusal
+    if refusal == "silent":
+        monkeypatch.setattr(download, "_ANSWER_SECONDS", 0.2)
+    fails_and_leaves_nothing_half_written(server, cause)
+    assert len(server.requests) <= 1
 
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
         (403, "HTTP 403"),
-        (429, "HTTP 429"),
         (503, "HTTP 503"),
         ("other", "wrong SHA-256"),
         ("cut", "closed"),
         ("hangs up", "disconnected"),
         ("silent", "no answer"),
         ("stalls", "no answer"),
+        ("endless", "over the limit"),
     ],
 )
-def test_a_failure_is_not_retried_and_leaves_nothing_half_written(
-    server, monkeypatch, fault, cause
+def test_a_transfer_that_keeps_failing_is_given_up(
+    server, impatient, monkeypatch, caplog, fault, cause
 ):
-    server.fault = "other"
-    with pytest.raises(HubError):
-        find_pack("sface")
-    server.fault, server.requests = fault, []
+    server.fault = fault
     with monkeypatch.context() as patch:
+        patch.setattr(download, "_MAX_BYTES", 2**20)
         if cause == "no answer":
-            patch.setattr(download, "_ANSWER_SECONDS", 0.2)
-        with pytest.raises(HubError, match=f"{cause}.*--model FOLDER"):
-            find_pack("sface")
-    assert len(server.requests) <= 2
-    assert cached(server) == {sface.DETECTOR.name}
+            patch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 0.1)
+        fails_and_leaves_nothing_half_written(server, cause)
+    assert sum(request.path.startswith("/cdn") for request in server.requests) <= 6
+    assert not caplog.records
     server.fault = None
     assert find_pack("sface").embedder_file.read_bytes() == server.files[EMBEDDER]
+
+
+def test_one_stall_does_not_cost_the_download(server, impatient, monkeypatch):
+    server.fault = "stalls once"
+    monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 0.5)
+    assert find_pack("sface").embedder_file.read_bytes() == server.files[EMBEDDER]
+    assert server.fault is None
+
+
+def test_a_cache_that_cannot_be_written_is_not_blamed_on_the_hub(server):
+    (server.cache / "sface" / sface.DETECTOR.name / "in the way").mkdir(parents=True)
+    with pytest.raises(ModelError, match="cannot write the model cache"):
+        find_pack(None)
 
 
 def test_a_damaged_cache_is_repaired_or_named(server):
@@ -149,19 +217,14 @@ def test_the_two_files_in_a_folder_are_the_same_pack(server):
     assert dataclasses.replace(by_hand, name="sface") == pack
 
 
-def test_an_endless_answer_is_cut_off(server, monkeypatch):
-    monkeypatch.setattr(download, "_MAX_BYTES", 1000)
-    server.offer(bytes(2**22), b"")
-    with pytest.raises(HubError, match="wrong SHA-256"):
-        find_pack("sface")
-
-
 def test_a_session_that_hangs_or_cannot_start(server, monkeypatch):
     """As with a name server that never answers, and with a proxy setting that is not understood."""
-    monkeypatch.setattr("huggingface_hub.get_session", lambda: int("socks"))
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda *_, **__: int("socks"))
     with pytest.raises(HubError, match="socks"):
         find_pack("sface")
-    monkeypatch.setattr("huggingface_hub.get_session", server.finished.wait)
+    monkeypatch.setattr(
+        "huggingface_hub.get_hf_file_metadata", lambda *_, **__: server.finished.wait()
+    )
     monkeypatch.setattr(download, "_ANSWER_SECONDS", 0.05)
     with pytest.raises(HubError, match="no answer"):
         find_pack("sface")
@@ -180,7 +243,7 @@ def test_without_a_hub_a_new_library_gets_dlib_if_it_is_there(server, monkeypatc
     with monkeypatch.context() as patch:
         absent = dataclasses.replace(dlib.SOURCES["pnet.onnx"], package="absent")
         patch.setitem(dlib.SOURCES, "pnet.onnx", absent)
-        with pytest.raises(HubError, match=r"refused.*--model FOLDER"):
+        with pytest.raises(HubError, match=r"refused.*model=.FOLDER"):
             find_pack(None)
     find_pack("dlib")
     said = []

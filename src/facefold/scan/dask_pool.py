@@ -26,7 +26,7 @@ class DaskPool:
             import distributed
         except ImportError as error:
             raise FacefoldError(
-                "--scheduler needs Dask: install facefold's `dask` extra"
+                "`scheduler=...` needs Dask: install facefold's `dask` extra"
             ) from error
 
         self._dask: Any = distributed

@@ -40,7 +40,7 @@ def resolve_device(device: Device) -> Literal["cpu", "cuda"]:
     if device == "cuda":
         raise ModelError(
             "this ONNX Runtime has no CUDA provider: "
-            "install onnxruntime-gpu in place of onnxruntime, or use --device cpu"
+            'install onnxruntime-gpu in place of onnxruntime, or use `device="cpu"`'
         )
     return "cpu"
 
@@ -63,7 +63,7 @@ def open_session(model: Path | bytes, *, device: Device, threads: int) -> Infere
         name = model if isinstance(model, Path) else "a network"
         raise ModelError(f"cannot load {name}: {error}") from error
     if device == "cuda" and _CUDA not in session.get_providers():
-        raise ModelError("CUDA did not start: check the GPU and its driver, or use --device cpu")
+        raise ModelError('CUDA did not start: check the GPU and its driver, or use `device="cpu"`')
     return session
 
 

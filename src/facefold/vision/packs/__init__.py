@@ -60,7 +60,7 @@ def _default(notify: Notify, *, may_fall_back: bool) -> Pack:
     except HubError as error:
         if not (may_fall_back and dlib.is_ready()):
             raise HubError(
-                f"{error}. Try again when the hub can be reached, or use --model FOLDER"
+                f'{error}. Try again when the hub can be reached, or use `model="FOLDER"`'
             ) from error
         notify(
             f"Using the less accurate dlib pack: {error}. Upgrade later: facefold models use sface"

@@ -1,92 +1,115 @@
-"""Fetching one file from the Hugging Face hub: the only use of the network.
+"""Fetching one file from the Hugging Face hub: the only use of the network."""
 
-`hf_hub_download` is avoided because it describes the machine in its user agent, and retries a
-silent hub for a minute or more. The library's session still brings its endpoint, proxy and offline
-settings, and this way sends no token.
-"""
-
-from __future__ import annotations
-
-import hashlib
+import logging
+import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
+
+import httpx2
+import huggingface_hub as hub
+from huggingface_hub import constants
+from huggingface_hub.errors import HfHubHTTPError
+from huggingface_hub.utils.tqdm import tqdm
 
 from facefold.errors import HubError
-from facefold.files import replacing
+from facefold.vision.cache import is_intact
 
-if TYPE_CHECKING:
-    from httpx2 import Response
-
-_CONNECT_SECONDS = 3
 _ANSWER_SECONDS = 8
 _MAX_BYTES = 256 * 2**20
+# The library's own user agent lists the versions of what is installed.
+_ANONYMOUS: dict[str, Any] = {"token": False, "headers": {"user-agent": "facefold"}}
 
 
-@dataclass(frozen=True)
-class HubFile:
-    repository: str
-    name: str
-    sha256: str
+def download(repository: str, sha256: str, target: Path, started: Callable[[], None]) -> None:
+    """Put the whole, verified file of that name at `target`, or nothing.
 
-
-def download(file: HubFile, target: Path, started: Callable[[], None]) -> None:
-    """Put the whole, verified file at `target`, or nothing. `started` runs once the hub agrees."""
-    import httpx2
-    from huggingface_hub import constants, hf_hub_url
-
+    `started` runs once the hub agrees. The caller holds the lock of the target's folder.
+    """
+    incoming = target.with_name("incoming")
     try:
-        if constants.is_offline_mode():
-            raise HubError("HF_HUB_OFFLINE is set")
-        with closing(_ask(hf_hub_url(file.repository, file.name))) as response:
-            if not response.is_success:
-                raise HubError(f"HTTP {response.status_code} {response.reason_phrase}")
+        with _discreet():
+            _ask_for(hub.hf_hub_url(repository, target.name))
             started()
-            _save(response, target, file.sha256)
-    except (HubError, httpx2.HTTPError, TimeoutError) as error:
-        silent = isinstance(error, httpx2.TimeoutException | TimeoutError)
-        cause = "no answer in time" if silent else error
+            hub.hf_hub_download(
+                repository,
+                target.name,
+                local_dir=incoming,
+                force_download=True,
+                tqdm_class=_Limited,
+                **_ANONYMOUS,
+            )
+        if not is_intact(incoming / target.name, sha256):
+            raise HubError("what arrived has the wrong SHA-256")
+        (incoming / target.name).replace(target)
+    except (HubError, httpx2.HTTPError, OSError, ValueError) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise  # The disk's fault, not the hub's.
         where = constants.ENDPOINT.rpartition("@")[2]  # An endpoint can hold a password.
-        raise HubError(f"cannot download {file.name} from {where} ({cause})") from error
+        raise HubError(f"cannot download {target.name} from {where} ({_cause(error)})") from error
+    finally:
+        shutil.rmtree(incoming, ignore_errors=True)
 
 
-def _ask(url: str) -> Response:
-    """The start of the answer, or an error within `_ANSWER_SECONDS`.
+@contextmanager
+def _discreet() -> Iterator[None]:
+    """Switch off, for a while, what no argument does.
+
+    Telemetry makes a request of its own. Xet is another client, which our headers and limits would
+    not govern. The log prints whole addresses.
+    """
+    log = logging.getLogger(hub.__name__)
+    before = constants.HF_HUB_DISABLE_TELEMETRY, constants.HF_HUB_DISABLE_XET, log.level
+    constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_XET = True
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY, constants.HF_HUB_DISABLE_XET, level = before
+        log.setLevel(level)
+
+
+def _ask_for(url: str) -> None:
+    """Raise within `_ANSWER_SECONDS` unless the hub offers the file.
 
     A socket's timeout does not cover looking up the name, and starts anew for each of the hub's
     many addresses. So the asking is left to a thread that can be abandoned.
     """
-    import httpx2
-    from huggingface_hub import get_session
+    if constants.is_offline_mode():
+        raise HubError("HF_HUB_OFFLINE is set")
+    answer: Future[object] = Future()
 
-    answer: Future[Response] = Future()
-
-    def send() -> None:
+    def ask() -> None:
         try:
-            session = get_session()
-            timeout = httpx2.Timeout(_ANSWER_SECONDS, connect=_CONNECT_SECONDS)
-            request = session.build_request("GET", url, timeout=timeout)
-            answer.set_result(session.send(request, stream=True))
-        except httpx2.HTTPError as error:
-            answer.set_exception(error)
+            answer.set_result(hub.get_hf_file_metadata(url, **_ANONYMOUS))
         except Exception as error:  # Bad proxy or certificate settings raise all sorts.
-            answer.set_exception(HubError(error))
+            answer.set_exception(HubError(_cause(error)))
 
-    threading.Thread(target=send, daemon=True).start()
-    return answer.result(_ANSWER_SECONDS)
+    threading.Thread(target=ask, daemon=True).start()
+    answer.result(_ANSWER_SECONDS)
 
 
-def _save(response: Response, target: Path, sha256: str) -> None:
-    digest = hashlib.sha256()
-    with replacing(target) as partial, partial.open("wb") as out:
-        for chunk in response.iter_bytes():
-            digest.update(chunk)
-            out.write(chunk)
-            if out.tell() > _MAX_BYTES:
-                break
-        if digest.hexdigest() != sha256:
-            raise HubError("what arrived has the wrong SHA-256")
+class _Limited(tqdm):
+    """A progress bar that draws nothing, and ends an answer that would fill the disk."""
+
+    def __init__(self, **_: object) -> None:
+        super().__init__(disable=True)  # type: ignore[no-untyped-call]
+        self._received = 0
+
+    def update(self, n: int = 1) -> None:
+        self._received += n
+        if self._received > _MAX_BYTES:
+            raise HubError(f"the answer is over the limit of {_MAX_BYTES:,} bytes")
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, ValueError) and error.__cause__:  # "Force download failed"
+        error = error.__cause__
+    if isinstance(error, httpx2.TimeoutException | TimeoutError):
+        return "no answer in time"
+    if isinstance(error, HfHubHTTPError):
+        return f"HTTP {error.response.status_code} {error.response.reason_phrase}"
+    return str(error)

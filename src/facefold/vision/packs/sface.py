@@ -1,16 +1,24 @@
 """The default pack: YuNet and SFace, as OpenCV publishes them."""
 
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from facefold.errors import HubError
 from facefold.records import Notify
 from facefold.vision.cache import cache_folder, filling, is_intact
-from facefold.vision.packs.download import HubFile, download
 from facefold.vision.packs.pack import Description, Pack, Preprocessing, fingerprint
 
 NAME = "sface"
 MATCH_DISTANCE = 0.637
+
+
+@dataclass(frozen=True)
+class HubFile:
+    repository: str
+    name: str
+    sha256: str
+
 
 DETECTOR = HubFile(
     "opencv/face_detection_yunet",
@@ -56,11 +64,14 @@ def get(notify: Notify) -> Pack:
 
 
 def _fetch(file: HubFile, notify: Notify) -> None:
+    from facefold.vision.packs.download import download
+
     path = _path(file)
     damaged = path.exists()
     why = "again, as the cached copy is damaged" if damaged else "once"
+    announce = partial(notify, f"Downloading {file.name} ({why}) to {path.parent}")
     try:
-        download(file, path, partial(notify, f"Downloading {file.name} ({why}) to {path.parent}"))
+        download(file.repository, file.sha256, path, announce)
     except HubError as error:
         if damaged:
             raise HubError(f"{path} is damaged, and facefold {error}") from error
