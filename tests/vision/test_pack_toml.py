@@ -82,7 +82,8 @@ def test_optional_forms():
         (changed("112", "112.5"), "whole number"),
         (changed("112", "true"), "whole number"),
         (changed("112", "0x" + "f" * 5000), "whole number"),
-        (changed("align", "align" + ".a" * 1200), '"arcface" or "box"'),
+        # Newer releases of tomllib refuse so deep a key themselves.
+        (changed("align", "align" + ".a" * 1200), '"arcface" or "box"|not valid TOML'),
         (changed("0.7", '"0.7"'), "cosine distance"),
         (changed("0.7", "nan"), "cosine distance"),
         (changed("0.7", "70"), "cosine distance"),

@@ -85,7 +85,7 @@ def server(tmp_path, monkeypatch):
 
         server.offer = offer
         offer(b"detector" * 99, b"embedder" * 99)
-        # The library reads HF_ENDPOINT and HF_HUB_OFFLINE into these when it is imported.
+        # The library reads its environment variables into these when it is imported.
         endpoint = f"http://127.0.0.1:{server.server_port}"
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, endpoint)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
@@ -93,6 +93,7 @@ def server(tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", False)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", False)
+        monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", constants.DEFAULT_ETAG_TIMEOUT)
         monkeypatch.setenv("FACEFOLD_CACHE", str(server.cache))
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

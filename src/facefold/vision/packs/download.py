@@ -45,7 +45,7 @@ def download(repository: str, sha256: str, target: Path, started: Callable[[], N
         if not is_intact(incoming / target.name, sha256):
             raise HubError("what arrived has the wrong SHA-256")
         (incoming / target.name).replace(target)
-    except (HubError, httpx2.HTTPError, OSError, ValueError) as error:
+    except Exception as error:  # The library's errors have no narrower common base.
         if isinstance(error, OSError) and error.errno:
             raise  # The disk's fault, not the hub's.
         where = constants.ENDPOINT.rpartition("@")[2]  # An endpoint can hold a password.
@@ -84,7 +84,7 @@ def _ask_for(url: str) -> None:
 
     def ask() -> None:
         try:
-            answer.set_result(hub.get_hf_file_metadata(url, **_ANONYMOUS))
+            answer.set_result(hub.get_hf_file_metadata(url, timeout=_ANSWER_SECONDS, **_ANONYMOUS))
         except Exception as error:  # Bad proxy or certificate settings raise all sorts.
             answer.set_exception(HubError(_cause(error)))
 
