@@ -6,17 +6,17 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 
 from facefold import Library
 from facefold.errors import FacefoldError, ModelError
 from facefold.scan.examine import Findings, Task
-from facefold.scan.pool import CRASHED, HUNG, in_order
-from facefold.scan.processes import ProcessPool
+from facefold.scan.pool import CRASHED, HUNG, ProcessPool, in_order
 from facefold.vision.packs import find_pack
 
 
@@ -70,13 +70,40 @@ def test_the_queue_is_bounded():
     assert pool.submitted == 6
 
 
-def test_a_script_needs_no_main_guard(album, tmp_path):
+def test_a_pack_that_loads_for_ever_ends_the_scan(album, monkeypatch):
+    monkeypatch.setattr("facefold.scan.pool.PATIENCE", 0.1)
+    with pytest.raises(ModelError, match="did not load the pack within"):
+        outcomes(ProcessPool(Trap(time.sleep, 600), "cpu", workers=1), album.truth)
+
+
+def test_a_script_needs_no_main_guard_and_its_working_folder_is_not_imported(album, tmp_path):
     (script := tmp_path / "script.py").write_text(
         "import sys\nfrom facefold import Library\n"
         "print(Library(sys.argv[1], model='dlib').scan(sys.argv[2]).faces)\n"
     )
+    (coursework := tmp_path / "coursework").mkdir()
+    (coursework / "queue.py").write_text("raise SystemExit('an exercise')")
     words = [sys.executable, script, tmp_path / "library", next(iter(album.truth))]
-    assert subprocess.run(words, capture_output=True, text=True).stdout == "1\n"
+    assert subprocess.run(words, capture_output=True, text=True, cwd=coursework).stdout == "1\n"
+
+
+def test_workers_end_when_their_parent_dies(album, tmp_path):
+    script = (
+        "import os, sys, psutil\nfrom facefold import Library\n"
+        "def die(stage, done, total):\n"
+        "    if stage == 'Finding faces' and done:\n"
+        "        print(*(each.pid for each in psutil.Process().children()), flush=True)\n"
+        "        os._exit(1)\n"
+        "Library(sys.argv[1], model='dlib', progress=die).scan(sys.argv[2], workers=1)\n"
+    )
+    words = [sys.executable, "-c", script, tmp_path / "library", album.folder]
+    pids = subprocess.run(words, capture_output=True).stdout.split()
+    assert pids
+    deadline = time.monotonic() + 60
+    with suppress(psutil.NoSuchProcess):
+        while psutil.Process(int(pids[-1])).status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
 
 
 @pytest.fixture

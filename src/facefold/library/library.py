@@ -698,7 +698,7 @@ class Library:
             from facefold.scan.dask_pool import DaskPool
 
             return DaskPool(pack, self.device, scheduler)
-        from facefold.scan.processes import ProcessPool
+        from facefold.scan.pool import ProcessPool
 
         if workers is not None and workers < 1:
             raise InputError("the number of workers must be 1 or more")
