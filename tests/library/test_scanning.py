@@ -267,6 +267,10 @@ def test_a_scan_fills_in_the_sources_of_older_dates_and_describes_nothing(tmp_pa
         library.group()
         library._db.run("UPDATE photos SET date_source = NULL")  # as the migration leaves them
         assert np.isnan(library.descriptors()[1].taken).all()
+        library.notify = (said := []).append
+        library.born(library.assign("Child", 1).id, 2000)
+        assert "dates of 3 photos" in said[0]
+        library.undo(2)
         library.examined.clear()
         assert library.scan(folder).unchanged == 3
         assert library.examined == []

@@ -85,6 +85,11 @@ def update_photo(db: Database, photo: int, facts: PhotoFacts, fingerprint: str) 
     return StoredPhoto(photo, *_columns(facts), fingerprint)
 
 
+def count_without_date_source(db: Database) -> int:
+    sql = "SELECT count(*) FROM photos WHERE date_source IS NULL AND taken IS NOT NULL AND present"
+    return int(db.value(sql))
+
+
 def set_date_source(db: Database, photo: int, source: DateSource) -> None:
     """A trusted date is news to grouping, so the faces that it may move become fresh."""
     db.run("UPDATE photos SET date_source = ? WHERE id = ?", [source, photo])

@@ -52,6 +52,7 @@ from facefold.scan.plan import plan_scan
 from facefold.scan.run import Scan
 from facefold.scan.upgrade import fill_in_date_sources
 from facefold.scan.versions import reopen, sidecar_stamps, unchanged
+from facefold.wording import count
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -437,7 +438,13 @@ class Library:
             earlier = queries.faces(self._db, ids=actions.born(self._db, who, date))
             released = tuple(face for face in earlier if not face.confirmed)
             kept = tuple(face for face in earlier if face.confirmed)
-            return BirthReport(self._person(who), released, kept)
+            report = BirthReport(self._person(who), released, kept)
+        if date is not None and (unread := photos.count_without_date_source(self._db)):
+            self.notify(
+                f"Scan your photos once more: the dates of {count(unread, 'photo')} were stored by "
+                "an older release, and do not count until then."
+            )
+        return report
 
     def merge(self, *people: PersonKey) -> Person:
         """The largest keeps its id. A face that was rejected from any of them stays out."""
