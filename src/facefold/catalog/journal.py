@@ -1,4 +1,4 @@
-"""Every change to a decision goes through a `Step`, which keeps what it takes to undo it."""
+"""Every change to a decision goes through a `UndoStep`, which keeps what it takes to undo it."""
 
 import json
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ _KEYS: dict[Table, tuple[str, ...]] = {
 }
 
 
-class Step:
+class UndoStep:
     """One step of undo. Use it inside a write transaction."""
 
     def __init__(self, db: Database, kind: Kind, what: str, *, extend: bool = False) -> None:
@@ -120,7 +120,7 @@ def end_history(db: Database) -> None:
     """The journal holds names and faces too. Decisions stay, but can no longer be undone."""
     people.settle(db)
     db.run("DELETE FROM journal")
-    Step(db, "forget", "")
+    UndoStep(db, "forget", "")
 
 
 def history(db: Database, limit: int | None = None) -> list[Decision]:

@@ -6,7 +6,7 @@ from datetime import date
 from facefold.catalog import decisions, journal, people, photos
 from facefold.catalog.database import Database
 from facefold.catalog.decisions import FaceState
-from facefold.catalog.journal import Step
+from facefold.catalog.journal import UndoStep
 from facefold.decisions import changes, names
 from facefold.decisions.changes import states_of
 from facefold.decisions.names import PersonKey, label
@@ -23,10 +23,10 @@ def name(db: Database, person: int, typed: str) -> int:
     namesake = names.called(db, new)
     if namesake and namesake != person:
         new = label(db, namesake)
-        step = Step(db, "merge", f"merge {label(db, person)} into {new}")
+        step = UndoStep(db, "merge", f"merge {label(db, person)} into {new}")
         person = changes.join(step, person, namesake)
     else:
-        step = Step(db, "name", f"name {label(db, person)} {new}")
+        step = UndoStep(db, "name", f"name {label(db, person)} {new}")
         if decisions.identity(db, person).name is None:
             step.claim(person)
     step.put(
@@ -39,7 +39,7 @@ def unname(db: Database, person: int) -> None:
     identity = decisions.identity(db, person)
     if identity.name is None:
         raise DecisionError(f"{label(db, person)} has no name")
-    Step(db, "name", f"remove the name {identity.name}").put(
+    UndoStep(db, "name", f"remove the name {identity.name}").put(
         "identities", *changes.named(identity, None)
     )
 
@@ -50,13 +50,13 @@ def born(db: Database, person: int, typed: str | int | date | None) -> list[int]
     if typed is None:
         if identity.born is None:
             raise DecisionError(f"{who} has no birth date")
-        step = Step(db, "born", f"remove the birth date of {who}")
+        step = UndoStep(db, "born", f"remove the birth date of {who}")
         step.put("identities", *identity._replace(born=None))
         return []
     period = dates.period(typed)
     if period > date.today().isoformat():
         raise InputError(f"{period} is in the future")
-    step = Step(db, "born", f"set the birth date of {who} to {period}")
+    step = UndoStep(db, "born", f"set the birth date of {who} to {period}")
     earlier = changes.release_before(step, person, period)
     if not decisions.exists(db, person):
         raise DecisionError(f"every photo of {who} is from before {period}")
@@ -75,7 +75,7 @@ def merge(db: Database, persons: Sequence[int]) -> int:
             f"{known[0]} and {known[1]} have different names. "
             "If they are one person, give one of them the other's name"
         )
-    step = Step(
+    step = UndoStep(
         db, "merge", "merge " + " and ".join(label(db, person) for person in (first, *others))
     )
     for other in others:
@@ -86,7 +86,7 @@ def merge(db: Database, persons: Sequence[int]) -> int:
 def keep_apart(db: Database, one: int, other: int) -> None:
     if one == other:
         raise DecisionError(f"those are both {label(db, one)}; split the faces that differ")
-    step = Step(db, "keep apart", f"keep {label(db, one)} and {label(db, other)} apart")
+    step = UndoStep(db, "keep apart", f"keep {label(db, one)} and {label(db, other)} apart")
     changes.anchor(step, (one, other))
     changes.keep_apart(step, one, other)
 
@@ -95,7 +95,7 @@ def split(db: Database, faces: Iterable[int], name: str | None) -> int:
     """These faces are one person, and not whoever they are shown as now."""
     states = states_of(db, faces)
     sources = {face.person for face in states if face.person is not None}
-    step = Step(db, "split", f"split off {_faces(states)}")
+    step = UndoStep(db, "split", f"split off {_faces(states)}")
     changes.anchor(step, sources)
     beside = min(sources, default=None)
     if name is None:
@@ -115,11 +115,11 @@ def assign(db: Database, faces: Iterable[int], to: PersonKey) -> int:
     return _assign(db, faces, to)[1]
 
 
-def _assign(db: Database, faces: Iterable[int], to: PersonKey) -> tuple[Step, int]:
+def _assign(db: Database, faces: Iterable[int], to: PersonKey) -> tuple[UndoStep, int]:
     states = states_of(db, faces)
     person = names.resolve_or_name(db, to)
     whom = person if isinstance(person, str) else label(db, person)
-    step = Step(db, "assign", f"assign {_faces(states)} to {whom}")
+    step = UndoStep(db, "assign", f"assign {_faces(states)} to {whom}")
     if isinstance(person, str):
         person = changes.new_named(step, person, states[0].person)
     changes.anchor(step, [person, *(face.person for face in states)])
@@ -128,12 +128,12 @@ def _assign(db: Database, faces: Iterable[int], to: PersonKey) -> tuple[Step, in
 
 
 def confirm_person(db: Database, person: int) -> None:
-    Step(db, "confirm", f"confirm all faces of {label(db, person)}").claim(person)
+    UndoStep(db, "confirm", f"confirm all faces of {label(db, person)}").claim(person)
 
 
 def confirm_faces(db: Database, faces: Iterable[int]) -> None:
     states = _grouped(states_of(db, faces))
-    step = Step(db, "confirm", f"confirm {_faces(states)}")
+    step = UndoStep(db, "confirm", f"confirm {_faces(states)}")
     for person in {face.person for face in states}:
         changes.pin(step, [face for face in states if face.person == person], person)
 
@@ -142,7 +142,7 @@ def reject(db: Database, faces: Iterable[int], person: int | None) -> None:
     """These faces are not `person`, who by default is whoever each is shown as."""
     states = states_of(db, faces)
     wrong = {face.id: person or face.person for face in (states if person else _grouped(states))}
-    step = Step(db, "reject", f"reject {_faces(states)}")
+    step = UndoStep(db, "reject", f"reject {_faces(states)}")
     changes.anchor(step, wrong.values())
     for face, someone in wrong.items():
         step.put("rejections", face, someone)
@@ -151,7 +151,7 @@ def reject(db: Database, faces: Iterable[int], person: int | None) -> None:
 
 def ignore_faces(db: Database, faces: Iterable[int]) -> None:
     states = states_of(db, faces)
-    changes.pin(Step(db, "ignore", f"ignore {_faces(states)}"), states, None)
+    changes.pin(UndoStep(db, "ignore", f"ignore {_faces(states)}"), states, None)
 
 
 def unignore_faces(db: Database, faces: Iterable[int]) -> None:
@@ -159,12 +159,12 @@ def unignore_faces(db: Database, faces: Iterable[int]) -> None:
     for face in states:
         if face.person is not None or not face.confirmed:
             raise DecisionError(f"face {face.id} is not ignored, unless its whole person is")
-    changes.release(Step(db, "ignore", f"stop ignoring {_faces(states)}"), states)
+    changes.release(UndoStep(db, "ignore", f"stop ignoring {_faces(states)}"), states)
 
 
 def set_hidden(db: Database, person: int, hidden: bool) -> None:
     """A hidden person goes on gathering their faces, which so stay out of sight too."""
-    step = Step(db, "ignore", f"{'ignore' if hidden else 'stop ignoring'} {label(db, person)}")
+    step = UndoStep(db, "ignore", f"{'ignore' if hidden else 'stop ignoring'} {label(db, person)}")
     identity = decisions.identity(db, person)
     if hidden and identity.name is None:
         step.claim(person)
@@ -174,7 +174,7 @@ def set_hidden(db: Database, person: int, hidden: bool) -> None:
 def set_cover(db: Database, face: int) -> int:
     [state] = _grouped(states_of(db, [face]))
     assert state.person is not None
-    step = Step(db, "cover", f"choose the cover of {label(db, state.person)}")
+    step = UndoStep(db, "cover", f"choose the cover of {label(db, state.person)}")
     changes.anchor(step, [state.person])
     changes.pin(step, [state], state.person)
     step.put("identities", *decisions.identity(db, state.person)._replace(cover=state.id))
@@ -206,7 +206,7 @@ def draw(db: Database, photo: int, found: FoundFace, to: PersonKey) -> int:
 
 def enroll(db: Database, name: str, person: int | None, faces: Sequence[FaceState]) -> int:
     """Faces that are confirmed as someone unnamed bring that whole person along."""
-    step = Step(db, "enroll", f"enroll {name}")
+    step = UndoStep(db, "enroll", f"enroll {name}")
     owners = {face.person for face in faces if face.confirmed and face.person} - {person}
     person = person or changes.new_named(step, name, faces[0].person)
     for owner in filter(None, owners):

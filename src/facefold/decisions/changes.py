@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from facefold.catalog import decisions, people
 from facefold.catalog.database import Database
 from facefold.catalog.decisions import FaceState, Identity
-from facefold.catalog.journal import Step
+from facefold.catalog.journal import UndoStep
 from facefold.catalog.people import Placement
 from facefold.decisions import names
 from facefold.errors import DecisionError, NotFoundError
@@ -33,20 +33,22 @@ def named(identity: Identity, name: str | None) -> Identity:
     return identity._replace(name=name, folded=name and names.fold(name))
 
 
-def new_named(step: Step, name: str, beside: int | None = None) -> int:
+def new_named(step: UndoStep, name: str, beside: int | None = None) -> int:
     person = people.new_person(step.db, beside)
     step.put("identities", *named(Identity(person), name))
     return person
 
 
-def anchor(step: Step, persons: Iterable[int | None]) -> None:
+def anchor(step: UndoStep, persons: Iterable[int | None]) -> None:
     """A group that grouping made becomes a person who lasts, with the faces it has now."""
     for person in set(persons):
         if person is not None and not decisions.is_anchored(step.db, person):
             step.claim(person)
 
 
-def pin(step: Step, faces: Sequence[FaceState], person: int | None, *, fresh: bool = False) -> None:
+def pin(
+    step: UndoStep, faces: Sequence[FaceState], person: int | None, *, fresh: bool = False
+) -> None:
     """With no person, the faces are ignored. Fresh ones draw in others at the next grouping."""
     if person is not None:
         for face in faces:
@@ -54,24 +56,24 @@ def pin(step: Step, faces: Sequence[FaceState], person: int | None, *, fresh: bo
     step.place([_moved(face, person)._replace(fresh=fresh, pinned=True) for face in faces])
 
 
-def release(step: Step, faces: Sequence[FaceState]) -> None:
+def release(step: UndoStep, faces: Sequence[FaceState]) -> None:
     """Leave these faces to the next grouping."""
     step.place([Placement(face.id, None, 0.0, fresh=True) for face in faces])
 
 
-def release_before(step: Step, person: int, born: str) -> list[FaceState]:
+def release_before(step: UndoStep, person: int, born: str) -> list[FaceState]:
     """Release the unconfirmed faces from before a birth. Returns all such faces, as they were."""
     earlier = decisions.members_before(step.db, person, born)
     release(step, [face for face in earlier if not face.confirmed])
     return earlier
 
 
-def keep_apart(step: Step, one: int, other: int) -> None:
+def keep_apart(step: UndoStep, one: int, other: int) -> None:
     step.put("apart", one, other)
     step.put("apart", other, one)
 
 
-def join(step: Step, one: int, other: int) -> int:
+def join(step: UndoStep, one: int, other: int) -> int:
     """Make two persons one. The larger keeps its id, so the cost is the size of the smaller."""
     db = step.db
     keeper, leaver = sorted((one, other), key=lambda person: (-decisions.size(db, person), person))
@@ -99,7 +101,7 @@ def join(step: Step, one: int, other: int) -> int:
     return keeper
 
 
-def _birth_of_both(step: Step, one: Identity, other: Identity) -> str | None:
+def _birth_of_both(step: UndoStep, one: Identity, other: Identity) -> str | None:
     """The more exact of two dates that agree. The one who lacked it gives up earlier faces."""
     vague, exact = sorted((one, other), key=lambda identity: len(identity.born or ""))
     if exact.born is None or exact.born == vague.born:
@@ -119,7 +121,7 @@ def _birth_of_both(step: Step, one: Identity, other: Identity) -> str | None:
     return exact.born
 
 
-def _hand_over_refusals(step: Step, leaver: int, keeper: int) -> None:
+def _hand_over_refusals(step: UndoStep, leaver: int, keeper: int) -> None:
     for face in decisions.rejected_from(step.db, leaver):
         step.delete("rejections", face, leaver)
         step.put("rejections", face, keeper)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from facefold.catalog import decisions, photos
 from facefold.catalog.database import Database
 from facefold.catalog.decisions import FaceState
-from facefold.catalog.journal import Step
+from facefold.catalog.journal import UndoStep
 from facefold.decisions import changes, names
 from facefold.errors import InputError
 from facefold.records import Tag
@@ -31,7 +31,7 @@ def _import(db: Database, tag: Tag) -> bool:
         return False
     if face.confirmed and (face.person == person or not _was_retagged(db, face, tag)):
         return False
-    step = Step(db, "tag", "take names from face tags", extend=True)
+    step = UndoStep(db, "tag", "take names from face tags", extend=True)
     if face.person not in (None, person):
         step.become("tag in a group")
     changes.pin(step, states, person or changes.new_named(step, name, face.person), fresh=True)

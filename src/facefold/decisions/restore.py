@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from facefold.catalog import decisions, forget, journal, people, photos
 from facefold.catalog.database import Database
-from facefold.catalog.journal import Step
+from facefold.catalog.journal import UndoStep
 from facefold.catalog.photos import Origin, PhotoFacts
 from facefold.decisions import changes, names
 from facefold.errors import InputError
@@ -62,7 +62,7 @@ def restore(db: Database, path: Path) -> tuple[int, int]:
     if forgotten:
         journal.end_history(db)
         forget.erase_faces(db, [face.id for face in forgotten])
-    step = Step(db, "restore", "restore decisions from a file")
+    step = UndoStep(db, "restore", "restore decisions from a file")
 
     def states(faces: list[_Face]) -> list[decisions.FaceState]:
         return decisions.states(db, (ids[face] for face in faces))
