@@ -14,8 +14,7 @@ from scipy import sparse
 
 from facefold import graph
 from facefold.datafiles.data import Data, Network, Points, Words
-from facefold.eigenfaces.fitting import column_deviations
-from facefold.eigenfaces.space import as_rows
+from facefold.eigenfaces.face_space import as_rows, column_deviations
 from facefold.errors import InputError
 from facefold.graph import Metric, Weighting
 

@@ -103,6 +103,12 @@ def test_extreme_magnitudes_change_nothing(metric, dtype, factor):
 
 
 @pytest.mark.usefixtures("either_search")
+def test_very_long_vectors_overflow_nothing():
+    vectors = np.ones((9, 300_000), np.float32) * np.arange(9, dtype=np.float32)[:, None] ** 2
+    assert nearest(vectors, 1, metric="euclidean")[0].ravel().tolist() == [1, 0, *range(1, 8)]
+
+
+@pytest.mark.usefixtures("either_search")
 def test_ties_go_to_the_lower_index():
     vectors = np.tile(np.eye(10, dtype=np.float32), (40, 1))
     indices, _ = nearest(vectors, 30, queries=vectors[3:4])

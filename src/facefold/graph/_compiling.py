@@ -15,9 +15,7 @@ from facefold.graph._arguments import Array
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Kernels allocate nothing, so they need no reference counts (`_nrt`), which cost more to compile
-# and to run than some of the loops themselves.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 _SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))))
 
@@ -33,9 +31,12 @@ def kernel(function: F) -> F:
 
 
 def helper(function: F, **options: Any) -> F:
-    """Compiles a function that only kernels call, into each of them."""
-    jit = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS, **options)
-    return cast(F, jit(function))
+    """Compiles a function that only kernels call, into each of them.
+
+    Use its arrays on every path through it. If a branch decides whether one is used again, Numba
+    counts references to it on each call, which can cost more than the function does.
+    """
+    return cast(F, numba.njit(forceinline=True, **_OPTIONS, **options)(function))
 
 
 def summing_helper(function: F) -> F:

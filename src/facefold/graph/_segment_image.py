@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from facefold.errors import InputError
 from facefold.graph._arguments import Array, number, real_array
-from facefold.graph._forest import Forest
+from facefold.graph._felzenszwalb import Forest
 from facefold.graph._threads import Threads
 
 MAX_PIXELS = 250_000_000

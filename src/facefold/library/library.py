@@ -630,7 +630,7 @@ class Library:
     def annotate(self, matches: Iterable[Match], folder: PathLike) -> list[Path]:
         """Write a labelled copy of each photo that `who` found faces in."""
         from facefold.photos import open_photo
-        from facefold.plots.annotated import save_annotated
+        from facefold.plots.annotated_photos import save_annotated
 
         Path(folder).mkdir(parents=True, exist_ok=True)
         return [

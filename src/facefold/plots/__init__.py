@@ -9,8 +9,9 @@ from facefold.plots.charts import (
     plot_group_distances,
     plot_ranking,
 )
+from facefold.plots.graphs import plot_graph
 from facefold.plots.pictures import plot_eigenfaces, plot_grid, plot_segments
-from facefold.plots.scatter import plot_ellipse, plot_graph, plot_map
+from facefold.plots.scatter import plot_ellipse, plot_map
 from facefold.plots.style import check_picture_path, save_figure
 
 __all__ = [

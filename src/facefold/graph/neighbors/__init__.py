@@ -1,7 +1,8 @@
-"""The nearest-neighbour search behind `nearest`, for vectors of many dimensions.
+"""The nearest-neighbour search. `nearest` checks its input (`vectors`) and chooses a way.
 
-Vectors are rounded to 8-bit codes (`points`), whose dot products a CPU computes several times as
-fast as those of floats (`tiles`). A code's rounding error is known, so the triangle inequality
-rules out nearly all pairs, and only the rest are measured (`compare`). Doing that for all pairs
-is an exact search (`exact`); doing it within random cells is an approximate one (`cells`).
+Few pairs go through matrix products (`blas`). For many, vectors are rounded to 8-bit `codes`, whose
+`dot_products` a processor computes several times as fast as those of floats. A code's rounding
+error is known, so the triangle inequality rules out nearly all pairs, and only the rest are
+measured (`compare`). Doing that for `all_pairs` is an exact search; doing it within random `cells`
+is an approximate one.
 """

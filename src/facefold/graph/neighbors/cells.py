@@ -11,12 +11,10 @@ import math
 import numpy as np
 
 from facefold.graph._arguments import Array
-from facefold.graph._compiling import aligned
 from facefold.graph._threads import Threads, spans
-from facefold.graph.neighbors.compare import closest_leaders, compare
-from facefold.graph.neighbors.exact import all_pairs, answer_queries
-from facefold.graph.neighbors.points import Points, unpack
-from facefold.graph.neighbors.tiles import HISTORY_STEP
+from facefold.graph.neighbors.all_pairs import all_pairs, answer_queries
+from facefold.graph.neighbors.codes import Points, unpack
+from facefold.graph.neighbors.compare import EACH_QUARTER, closest_leaders, compare
 
 _LEAST_ROUNDS = 3
 _SAMPLE = 1024
@@ -34,7 +32,7 @@ def search_cells(points: Points, recall: float, threads: Threads) -> None:
     count, size = points.vectors.shape
     random = np.random.default_rng(0)
     sample = _Sample(points, random, threads)
-    history = np.empty((count, 0), np.uint16)
+    history = np.empty((count, 0), np.uint64)
     misses, spent = [1.0], 0.0
     while len(misses) <= _LEAST_ROUNDS or misses[-1] > 1 - recall:
         rounds = len(misses) - 1
@@ -43,10 +41,10 @@ def search_cells(points: Points, recall: float, threads: Threads) -> None:
             if max(ahead, spent) > count / 2:
                 all_pairs(points, threads, history)
                 return
-        if rounds == history.shape[1]:
-            history, narrow = aligned((count, rounds + HISTORY_STEP), np.uint16), history
-            history[:, :rounds] = narrow
-        history[:, rounds], pairs = _round(points, history, random, threads)
+        cells, pairs = _round(points, history, random, threads)
+        if rounds % 4 == 0:  # Until later rounds fill the new word, this one stands in for them.
+            history = np.column_stack([history, cells * EACH_QUARTER])
+        history.view(np.uint16)[:, rounds] = cells
         spent += pairs + _ROUND_OVERHEAD / size
         misses.append(sample.missed(points))
 
@@ -54,7 +52,7 @@ def search_cells(points: Points, recall: float, threads: Threads) -> None:
 def _round(
     points: Points, history: Array, random: np.random.Generator, threads: Threads
 ) -> tuple[Array, float]:
-    """Each point's cell, from 1, and the number of comparisons per point."""
+    """Each point's cell, and the number of comparisons per point."""
     count = len(history)
     ids = np.arange(count, dtype=np.uint32)
     leaders = random.choice(ids, math.isqrt(count) // 2, replace=False)
@@ -73,7 +71,7 @@ def _round(
     cells.sort(key=len, reverse=True)
     threads.map(lambda cell: compare(points, cell, points, cell, history), cells)
     sizes = np.array([len(cell) for cell in cells])
-    owners[np.concatenate(cells)] = np.repeat(np.arange(1, len(cells) + 1, dtype=np.uint16), sizes)
+    owners[np.concatenate(cells)] = np.repeat(np.arange(len(cells), dtype=np.uint16), sizes)
     return owners, len(leaders) + float(np.square(sizes).sum()) / (2 * count)
 
 

@@ -86,9 +86,9 @@ def _search_tree(asked: Vectors, base: Vectors, k: int) -> tuple[Array, Array]:
 def _search_codes(
     asked: Vectors, base: Vectors, k: int, radius: float, recall: float
 ) -> tuple[Array, Array]:
+    from facefold.graph.neighbors.all_pairs import all_pairs, answer_queries
     from facefold.graph.neighbors.cells import search_cells
-    from facefold.graph.neighbors.exact import all_pairs, answer_queries
-    from facefold.graph.neighbors.points import encode, unpack
+    from facefold.graph.neighbors.codes import encode, unpack
 
     count = len(base.values)
     with Threads(worthwhile=(len(asked.values) + 100) * count > 500_000) as threads:

@@ -8,8 +8,11 @@ import numpy as np
 from facefold.graph._arguments import Array, frozen
 from facefold.graph._compiling import aligned
 from facefold.graph._threads import Threads
-from facefold.graph.neighbors.tiles import CODE_SUM, ERROR, FACTS, NORM, PADDING, REACH, STEP
+from facefold.graph.neighbors.dot_products import RAISE
 from facefold.graph.neighbors.vectors import Vectors
+
+# The columns of a point's facts, which are also the rows of a panel's facts.
+STEP, NORM, ERROR, REACH = range(4)
 
 NOBODY = 0xFFFFFFFF
 REACH_SLACK = 1.0001
@@ -22,15 +25,17 @@ class Points(NamedTuple):
     vectors: Array
     scales: Array
     codes: Array  # four signed bytes to a uint32
+    starts: Array
+    """For each code, what undoes RAISE in its dot products."""
     facts: Array
-    """For each point: STEP; the squared NORM of its code; the ERROR between code and point; the
-    REACH beyond which no code can belong to a neighbour; and the CODE_SUM, as an int32."""
+    """For each point: STEP; the squared NORM of its code; the ERROR between code and point; and
+    the REACH beyond which no code can belong to a neighbour."""
     heaps: Array
     """A max-heap for each point, of uint64 keys: a float32 squared distance above an index."""
 
     def take(self, rows: Array) -> "Points":
-        vectors, scales = frozen(self.vectors[rows]), frozen(self.scales[rows])
-        return Points(vectors, scales, self.codes[rows], self.facts[rows], self.heaps[rows])
+        vectors, scales, *rest = (array[rows] for array in self)
+        return Points(frozen(vectors), frozen(scales), *rest)
 
     def seeking(self, k: int, radius: float) -> "Points":
         """These points with k empty places each, for neighbours within `radius`."""
@@ -60,8 +65,9 @@ def unpack(heaps: Array) -> tuple[Array, Array]:
 def encode(vectors: Vectors, centre: Array, threads: Threads) -> Points:
     """Points that can be found, and do not seek."""
     count, size = vectors.values.shape
-    codes = aligned((count, size + -size % PADDING), np.int8)
-    facts = aligned((count, FACTS), np.float32)
+    codes = aligned((count, size + -size % 4), np.int8)
+    starts = np.empty(count, np.int32)
+    facts = aligned((count, REACH + 1), np.float32)
     levels = min(127, math.isqrt((2**31 - 1) // size))  # A dot product must fit 32 bits.
 
     def fill(rows: slice) -> None:
@@ -80,11 +86,10 @@ def encode(vectors: Vectors, centre: Array, threads: Threads) -> Points:
         out[:, NORM] = lengths**2 * (1 - 1e-5)
         out[:, ERROR] = errors + 1e-5 * lengths + 1e-18
         out[:, REACH] = -np.inf
-        out.view(np.int32)[:, CODE_SUM] = codes[rows].sum(axis=1, dtype=np.int32)
+        starts[rows] = -RAISE * codes[rows].sum(axis=1, dtype=np.int32)
 
     threads.map(fill, vectors.chunks(count))
-    values = (
-        np.pad(vectors.values, ((0, 0), (0, -size % PADDING))) if size % PADDING else vectors.values
+    values, scales = map(frozen, vectors)
+    return Points(
+        values, scales, codes.view(np.uint32), starts, facts, np.empty((count, 0), np.uint64)
     )
-    heaps = np.empty((count, 0), np.uint64)
-    return Points(frozen(values), frozen(vectors.scales), codes.view(np.uint32), facts, heaps)

@@ -8,10 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numba
 import numpy as np
 import pytest
-from llvmlite import binding
+from llvmlite import binding, ir
 
 from facefold import graph
-from facefold.graph._threads import Threads
+from facefold.errors import InputError
+from facefold.graph._threads import Threads, thread_count
+from facefold.graph.neighbors import dot_products
 
 # Searches, votes, and prints a digest of the result.
 DIGEST = """
@@ -31,16 +33,43 @@ def python(code, **environment):
     return run.stdout
 
 
-@pytest.mark.parametrize(
-    "cpu, features",
-    [("generic", ""), ("haswell", "+avx,+avx2,+fma")],
-)
-def test_older_processors_compute_the_same(cpu, features, tmp_path, capsys):
-    if features and not binding.get_host_cpu_features().get("avx2"):
-        pytest.skip("this processor cannot run AVX2 code")
+PROCESSORS = {
+    "generic": "",
+    "haswell": "avx avx2 fma",
+    "alderlake": "avx avx2 fma avxvnni",
+    "skylake-avx512": "avx avx2 fma avx512f avx512bw",
+}
+HOST = binding.get_host_cpu_features()
+RUNNABLE = [(cpu, needs) for cpu, needs in PROCESSORS.items() if all(map(HOST.get, needs.split()))]
+
+
+@pytest.mark.parametrize("cpu, features", RUNNABLE)
+def test_other_processors_compute_the_same(cpu, features, tmp_path, capsys):
     exec(DIGEST, {})
-    target = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
+    listed = ",".join(f"+{feature}" for feature in features.split())
+    target = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": listed}
     assert python(DIGEST, NUMBA_CACHE_DIR=str(tmp_path), **target) == capsys.readouterr().out
+
+
+def test_the_hand_written_loop_compiles_for_apple_processors(monkeypatch):
+    instruction, width = dot_products._INSTRUCTIONS["+dotprod"]
+    monkeypatch.setattr(dot_products, "_INSTRUCTION", instruction)
+    monkeypatch.setattr(dot_products, "_WIDTH", width)
+    monkeypatch.setattr(dot_products, "_REGISTERS", 4)
+    monkeypatch.setattr(dot_products, "_SUMS", ir.VectorType(ir.IntType(32), width))
+    module, address = ir.Module(), ir.IntType(64)
+    points, starts = (ir.ArrayType(ir.IntType(bits), dot_products.ROWS) for bits in (64, 32))
+    signature = ir.FunctionType(ir.VoidType(), [address, points, starts, *[address] * 3])
+    function = ir.Function(module, signature, "tile")
+    builder = ir.IRBuilder(function.append_basic_block())
+    dot_products._emit_tile(builder, *function.args)
+    builder.ret_void()
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+    machine = binding.Target.from_triple("arm64-apple-macos").create_target_machine("apple-m1")
+    parsed = binding.parse_assembly(str(module))
+    parsed.verify()
+    assert machine.emit_assembly(parsed).count("sdot") == dot_products.ROWS * dot_products.LANES / 4
 
 
 def test_a_second_process_compiles_nothing_and_imports_only_what_it_needs():
@@ -90,6 +119,16 @@ def test_an_error_in_any_thread_reaches_the_caller(on_threads):
     on_threads(work)
 
 
+def test_the_number_of_threads_is_numbas(monkeypatch):
+    assert thread_count() == numba.config.NUMBA_NUM_THREADS
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "3")
+    assert thread_count() == 3
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "0")
+    with pytest.raises(InputError, match="NUMBA_NUM_THREADS"):
+        thread_count()
+
+
+@pytest.mark.usefixtures("either_search")
 def test_python_threads_may_call_at_once():
     def work(seed):
         vectors = np.random.default_rng(seed % 2).standard_normal((1500, 16), np.float32)

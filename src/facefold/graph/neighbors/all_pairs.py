@@ -4,9 +4,9 @@ import numpy as np
 
 from facefold.graph._arguments import Array
 from facefold.graph._threads import Threads
+from facefold.graph.neighbors.codes import Points
 from facefold.graph.neighbors.compare import NO_HISTORY, compare
-from facefold.graph.neighbors.points import Points
-from facefold.graph.neighbors.tiles import LANES
+from facefold.graph.neighbors.dot_products import LANES
 
 _BLOCK_BYTES = 2**18
 
