@@ -2,6 +2,9 @@
 
 import dataclasses
 import hashlib
+import os
+import subprocess
+import sys
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -172,9 +175,7 @@ def test_a_hub_that_refuses_or_is_silent_is_asked_once(
         ("endless", "over the limit"),
     ],
 )
-def test_a_transfer_that_keeps_failing_is_given_up(
-    server, impatient, monkeypatch, caplog, fault, cause
-):
+def test_a_transfer_that_keeps_failing_is_given_up(server, impatient, monkeypatch, fault, cause):
     server.fault = fault
     with monkeypatch.context() as patch:
         patch.setattr(download, "_MAX_BYTES", 2**20)
@@ -182,16 +183,26 @@ def test_a_transfer_that_keeps_failing_is_given_up(
             patch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 0.1)
         fails_and_leaves_nothing_half_written(server, cause)
     assert sum(request.path.startswith("/cdn") for request in server.requests) <= 6
-    assert not caplog.records
     server.fault = None
     assert find_pack("sface").embedder_file.read_bytes() == server.files[EMBEDDER]
 
 
-def test_one_stall_does_not_cost_the_download(server, impatient, monkeypatch):
+def test_one_stall_costs_no_download_and_leaves_no_trace(server, tmp_path):
+    """In a fresh process, where the library reads its variables and sets up its log."""
     server.fault = "stalls once"
-    monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 0.5)
-    assert find_pack("sface").embedder_file.read_bytes() == server.files[EMBEDDER]
-    assert server.fault is None
+    (home := tmp_path / "home").mkdir()
+    script = (
+        "import pathlib, sys; from facefold.vision.packs.download import download;"
+        "download(sys.argv[1], sys.argv[2], pathlib.Path(sys.argv[3]), int)"
+    )
+    file, target = sface.EMBEDDER, tmp_path / sface.EMBEDDER.name
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    variables |= {"HF_ENDPOINT": constants.ENDPOINT, "HF_HUB_DOWNLOAD_TIMEOUT": "1"}
+    words = [sys.executable, "-c", script, file.repository, file.sha256, target]
+    done = subprocess.run(words, env=variables | {"HF_HOME": str(home)}, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr, server.fault) == (0, b"", b"", None)
+    assert target.read_bytes() == server.files[EMBEDDER]
+    assert set(tmp_path.rglob("*")) == {home, target}
 
 
 def test_a_cache_that_cannot_be_written_is_not_blamed_on_the_hub(server):

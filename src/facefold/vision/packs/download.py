@@ -1,17 +1,17 @@
 """Fetching one file from the Hugging Face hub: the only use of the network."""
 
-import logging
 import shutil
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from logging import ERROR
 from pathlib import Path
 from typing import Any
 
 import httpx2
 import huggingface_hub as hub
-from huggingface_hub import constants
+from huggingface_hub import constants, logging
 from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils.tqdm import tqdm
 
@@ -61,15 +61,15 @@ def _discreet() -> Iterator[None]:
     Telemetry makes a request of its own. Xet is another client, which our headers and limits would
     not govern. The log prints whole addresses.
     """
-    log = logging.getLogger(hub.__name__)
-    before = constants.HF_HUB_DISABLE_TELEMETRY, constants.HF_HUB_DISABLE_XET, log.level
+    verbosity = logging.get_verbosity()
+    before = constants.HF_HUB_DISABLE_TELEMETRY, constants.HF_HUB_DISABLE_XET
     constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_XET = True
-    log.setLevel(logging.ERROR)
+    logging.set_verbosity(ERROR)
     try:
         yield
     finally:
-        constants.HF_HUB_DISABLE_TELEMETRY, constants.HF_HUB_DISABLE_XET, level = before
-        log.setLevel(level)
+        constants.HF_HUB_DISABLE_TELEMETRY, constants.HF_HUB_DISABLE_XET = before
+        logging.set_verbosity(verbosity)
 
 
 def _ask_for(url: str) -> None:
