@@ -2,7 +2,8 @@
 
     python -m benchmarks.reading [--edges 10000000] [--forms numbered named] [--folder DIR]
 
-Each reader ends with a CSR array of the graph. The files are kept in --folder if one is given.
+Needs pandas (`uv run --with pandas`). Each reader ends with a CSR array of the graph. The
+files are kept in --folder if one is given.
 """
 
 import argparse
@@ -10,8 +11,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import compute, csv
 from scipy import sparse
 
 from benchmarks.timing import print_markdown, timed
@@ -27,13 +26,10 @@ def write_edges(path, edges, form):
     nodes = edges // 10
     sources = random.integers(nodes, size=edges)
     targets = random.permutation(nodes)[(nodes * random.random(edges) ** 3).astype(int)]
-    columns = [pa.array(sources), pa.array(targets)]
-    if form == "weighted":
-        columns.append(pa.array(random.random(edges).round(4)))
-    if form == "named":
-        columns = [compute.binary_join_element_wise("n", c.cast("string"), "") for c in columns]
-    options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
-    csv.write_csv(pa.table(columns, names=list("abc"[: len(columns)])), path, options)
+    line = {"numbered": "{}\t{}\n", "weighted": "{}\t{}\t{}\n", "named": "n{}\tn{}\n"}[form]
+    columns = sources, targets, random.random(edges).round(4)
+    with path.open("w") as stream:
+        stream.writelines(map(line.format, *(column.tolist() for column in columns)))
 
 
 def with_facefold(path):
@@ -50,9 +46,9 @@ def with_pandas(path):
 
 
 def measure(path, form):
-    reading, adjacency = timed(lambda: with_facefold(path), 3)
+    reading, adjacency = timed(lambda: with_facefold(path), 1)
     ranking, _ = timed(lambda: pagerank(adjacency), 3)
-    peer, theirs = timed(lambda: with_pandas(path), 3)
+    peer, theirs = timed(lambda: with_pandas(path), 1)
     assert (theirs.shape, theirs.nnz) == (adjacency.shape, adjacency.nnz)
     megabytes = round(path.stat().st_size / 1e6)
     return form, megabytes, reading, ranking, reading / ranking, peer, peer / reading

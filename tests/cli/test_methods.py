@@ -126,6 +126,27 @@ def test_misuse(command, saved, words, status, message):
     assert message in result[2]
 
 
+@pytest.mark.parametrize(
+    ("words", "content", "advice"),
+    [
+        (["rank", "--decimal", "comma"], "a;b;1.200\nb;a;950\n", "--decimal comma or --decimal"),
+        (["rank", "--no-comments"], "a,b\n% urban,a\nb,a\n", "--comments or --no-comments"),
+        (["eigenfaces", "--no-comments"], "a,1,2\n# b,3,5\nc,4,4\n", "--no-comments"),
+        (["rank", "--columns", "1,2,4"], "u,v,cost,count\na,b,1,2\n", "which with --columns\n"),
+        (["rank", "--exact-names"], "a,b\nb,A\n", "say --exact-names\n"),
+        (["cluster", "--as", "points"], "1 1\n1 2\n10 11\n11 10\n", "--as edges or --as points"),
+    ],
+)
+def test_a_doubt_names_the_flag_that_settles_it(command, saved, words, content, advice):
+    status, _, errors = command(words[0], saved(content))
+    assert status == 1 and advice in errors
+    assert command(words[0], saved(content), *words[1:])[0] == 0
+
+
+def test_a_note_names_the_flag(command, saved):
+    assert "choose with --columns\n" in command("rank", saved("u,v,time\na,b,1\n"))[2]
+
+
 def test_segment(answer, command, tmp_path):
     pixels = np.zeros((40, 60, 3), np.uint8)
     pixels[10:20, 30:50] = (255, 128, 0)

@@ -5,7 +5,7 @@ import lzma
 import numpy as np
 import pytest
 
-from facefold.datafiles import Hints, read_data, splitting, text
+from facefold.datafiles import Hints, layout, read_data, text
 from facefold.errors import InputError
 
 NUMBERED = [(1, 2, 0.5), (2, 3, 1200.25), (3, 1, 2.0), (4, 3, 1.0)]
@@ -26,6 +26,8 @@ SAME_AS_PLAIN = {
     "title": "Who knows whom in 2024\n\n" + PLAIN,
     "title as wide as the table": "Who knows whom\n" + PLAIN,
     "title and header": "Report,,\n,,\nsource,target,weight\n" + COMMAS,
+    "marked header and title": "#source,target,weight\nReport\n" + COMMAS,
+    "a row put out of use": COMMAS.replace("\n3", "\n# 9,9,9\n3"),
     "unknown header": "user,friend,messages\n" + COMMAS,
     "excel's hint": "sep=;\n" + PLAIN.replace(" ", ";"),
     "decimal commas": "1;2;0,5\n2;3;1.200,25\n3;1;2\n4;3;1\n",
@@ -92,6 +94,7 @@ REFUSED = [
     ("#N/A\t2\n2\t3\n3\t1\n", "line 1 starts with #N/A"),
     ("1,2\n2,3\n3,4\nn/a,1\n", "line 4: 'n/a' is not a whole number"),
     ("a,Bob\nBob,c\nc,BOB\nc,a\n", "line 3: 'BOB' and 'Bob' would be two nodes"),
+    ("a,O'Neil\nO\u2019Neil,a\n", "line 2: .* would be two nodes"),
     ("a,b,1\nb,c,2\nTotal,all,3\n", "line 3: this looks like a row of totals"),
     ("source,target\n", "no data follows line 1"),
     ("", "it holds no data"),
@@ -117,8 +120,98 @@ def test_each_doubt_has_an_option(edges):
     assert edges("t,a,b\n5,x,y\n6,y,z\n", columns=("B", "2", "t"))[0] == ("y", "x", 5)
 
 
+@pytest.mark.parametrize(
+    "decoy", ["district", "country", "costume", "lengthy", "valuer", "scoreboard", "cost_center"]
+)
+@pytest.mark.parametrize("name", ["weight", "Count", "edgeWeights", "score (%)"])
+def test_a_column_is_known_by_whole_words(read, decoy, name):
+    network = read(f"from,to,{decoy},{name}\na,b,7,1\nb,c,9,2\n")
+    assert (network.edges.data.tolist(), network.lengths) == ([1, 2], False)
+
+
+@pytest.mark.parametrize(
+    ("header", "weights", "lengths"),
+    [
+        ("distance_km,lanes", [7, 9], True),
+        ("year,Cost (EUR)", [1, 2], True),
+        ("count,weight", [1, 2], False),
+        ("district,timestamp", [7, 9], False),
+        ("sentiment,edge_id", [7, 9], False),
+        ("userid,paid", [1, 2], False),
+        ("district,lanes", [1, 1], False),
+    ],
+)
+def test_which_column_weighs(read, header, weights, lengths):
+    network = read(f"from,to,{header}\na,b,7,1\nb,c,9,2\n")
+    assert (network.edges.data.tolist(), network.lengths) == (weights, lengths)
+
+
+@pytest.mark.parametrize("header", ["distance,cost", "cost_center,calls", "weight,Weight"])
+def test_two_columns_that_may_weigh(read, header):
+    with pytest.raises(InputError, match=r"column 3 .* or column 4 .* `columns=\.\.\.`"):
+        read(f"from,to,{header}\na,b,7,1\nb,c,9,2\n")
+
+
+@pytest.mark.parametrize(
+    ("separator", "first", "second"),
+    [(";", "1.200", "950"), (";", "1.234", "5.678"), ("\t", "1.234", "950"), (",", "1.200", "950")],
+)
+def test_a_point_that_may_part_thousands(edges, separator, first, second):
+    content = f"a b {first}\nb c {second}\n".replace(" ", separator)
+    with pytest.raises(InputError, match=f'line 1: the point in {first} .* `decimal="comma"`'):
+        edges(content)
+    assert edges(content, decimal="comma")[0][2] == int(first.replace(".", ""))
+    assert edges(content, decimal="point")[0][2] == float(first)
+
+
+@pytest.mark.parametrize(
+    ("content", "weight"),
+    [
+        ("a;b;1.200\nb;c;0.950\n", 1.2),
+        ("a;b;1.200\nb;c;9.5\n", 1.2),
+        ("a;b;1.200\nb;c;9,5\n", 1200),
+        ("a;b;1.200\nb;c;1.000.000\n", 1200),
+        ("a\tb\t1.200\nb\tc\t9.500\n", 1.2),
+        ("a,b,1.125\nb,c,2\n", 1.125),
+    ],
+)
+def test_a_point_that_the_file_explains(edges, content, weight):
+    assert edges(content)[0][2] == weight
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "from,to\n# of cars,income\nage,height\n",
+        "% urban,income\nage,height\nheight,age\n",
+        "# of cars,age\nage,height\nheight,age\n",
+        "from,to\n#a,#b\n",
+        "a: b c\n#d: a\nb: c\n",
+    ],
+)
+def test_a_node_whose_name_starts_as_a_comment_does(read, content):
+    with pytest.raises(InputError, match="may be a comment or a row"):
+        read(content)
+    names = read(content, comments=False, header="from" in content).names
+    assert any(name[0] in "#%" for name in names)
+
+
+def test_comments_that_are_no_rows_are_only_noted(edges, notes):
+    content = "# who,whom\n" + NAMES.replace("\nCy", "\n# added later, by Cy\nCy")
+    assert edges(content) == NAMED
+    assert notes == ["left out 2 comments, the first on line 1"]
+
+
+@pytest.mark.parametrize("header", ["#to,from,year,calls", "% to from year calls"])
+def test_a_header_behind_a_comment_mark(edges, header):
+    content = f"{header}\na b 1999 2\n"
+    assert edges(content.replace(" ", ",") if "," in header else content) == [("b", "a", 2)]
+
+
 def test_names_stay_text(read):
     assert read("007,7\n7,0x7\n0x7,007\n", kind="edges").names.tolist() == ["007", "0x7", "7"]
+    for odd in ("007", "+7", "-7", "0_7", "9" * 20):
+        assert set(read(f"{odd},7\n7,{odd}\n", kind="edges").names) == {odd, "7"}
     assert read("0 900000000000000001\n5 0\n", kind="edges").names[-1] == 900000000000000001
 
 
@@ -130,7 +223,7 @@ def test_what_is_left_out_is_said(edges, notes):
     assert edges("Log\nfrom,to,timestamp\na,b,1700000000\n") == [("a", "b", 1)]
     assert notes == [
         "line 1 is taken for a title: Log",
-        "not used: column 3 (timestamp); choose with --columns",
+        "not used: column 3 (timestamp); choose with `columns=...`",
     ]
 
 
@@ -178,8 +271,8 @@ def test_published_graphs(data, name, nodes, count, likely):
     assert np.all(network.edges.data == 1)
 
 
-def test_a_file_of_many_blocks(read, monkeypatch):
-    monkeypatch.setattr(splitting, "_BLOCK_LETTERS", 50)
+def test_a_file_of_many_batches(read, monkeypatch):
+    monkeypatch.setattr(layout, "_BATCH_CELLS", 50)
     pairs = np.random.default_rng(0).integers(30, size=(400, 2))
     lines = [f"{a} {b}\n" + "# note\n" * (a == 0) for a, b in pairs.tolist()]
     expected = np.zeros((30, 30))

@@ -64,9 +64,15 @@ def test_faulty_matrix_market(read, content, message):
 
 def test_square_tables(edges):
     assert edges("0,1,0\n0,0,2\n3,0,0\n") == [(1, 2, 1), (2, 3, 2), (3, 1, 3)]
+    saved = "".join(" ".join(f"{x:.18e}" for x in row) + "\n" for row in np.eye(3, k=2))
+    assert edges(saved) == [(1, 3, 1)]
     assert edges(",a,b\na,1,2\nb,0,0\n") == [("a", "a", 1), ("a", "b", 2)]
     with pytest.raises(InputError, match="line 2: this row is named 'b', and its column 'a'"):
         edges(",a,b\nb,1,2\na,0,0\n", kind="matrix")
+    with pytest.raises(InputError, match="line 2: this row is named 'a', and its column 'A'"):
+        edges(",A,B\na,1,2\nb,0,0\n")
+    with pytest.raises(InputError, match="line 2: column 1 is empty"):
+        edges(",a,b\n,-,-\na,1,2\nb,0,0\n", likely="edges")
 
 
 def test_npy(read, edges):

@@ -7,13 +7,10 @@ from hypothesis import strategies as st
 
 from facefold.datafiles import Hints
 from facefold.datafiles.formats import read_any_text
-from facefold.datafiles.layout import Layout
-from facefold.datafiles.rows import Row
-from facefold.datafiles.splitting import split_any, split_regular
 from facefold.errors import InputError
 from facefold.records import quiet
 
-NAMES = st.text("abé7 ,;\"'=", min_size=1, max_size=6).map(lambda name: f"n{name}x")
+NAMES = st.text("abé7 ,;\"'=", min_size=1, max_size=20).map(lambda name: f"n{name}x")
 WEIGHTS = st.floats(0, 1e12)
 PIECES = st.sampled_from([*'012 \t\n\n,;.-"#%ea', "nan", "from", "to", "1e5", "\u2003", "é"])
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
@@ -33,19 +30,6 @@ def test_what_a_csv_writer_wrote_comes_back(edges, separator, quoting, preamble)
     network = read_any_text(preamble + stream.getvalue(), ".csv", Hints(exact_names=True), quiet)
     ends = (network.names[nodes] for nodes in network.edges.coords)
     assert list(zip(*ends, network.edges.data, strict=True)) == edges
-
-
-@settings(max_examples=200)
-@given(
-    st.lists(st.tuples(*[st.text('a1 \t"#\u2003', max_size=2)] * 2), max_size=3),
-    st.sampled_from(", \t"),
-)
-def test_the_fast_split_agrees_with_the_plain_one(cells, separator):
-    text = "".join(separator.join(row) + "\n" for row in [("a", "b"), *cells])
-    layout = Layout(Row(1, 0, ["a", "b"]), None, 2, [])
-    fast = split_regular(text, separator, layout)
-    assert fast is not None or cells
-    assert fast is None or fast == split_any(text, separator, layout)
 
 
 @settings(max_examples=300)

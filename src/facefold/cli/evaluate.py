@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facefold.cli import options as opt
-from facefold.cli.methods.shared import Decimal, Encoding, checked_picture
+from facefold.cli.methods.shared import Comments, Decimal, Encoding, checked_picture
 from facefold.cli.output import AsJson, note, print_json, print_table, say
 from facefold.cli.progress import progress_bar
 from facefold.datafiles.hints import Hints
@@ -57,6 +57,7 @@ def evaluate(
     keep: Keep = None,
     decimal: Decimal = None,
     encoding: Encoding = "utf-8",
+    comments: Comments = None,
     model: opt.Model = None,
     device: opt.DeviceOption = "auto",
     workers: opt.Workers = None,
@@ -71,7 +72,7 @@ def evaluate(
             GroupSettings(method, cutoff, weighting, seed),
             model=model or opt.given_first.get("model") or _pack_of(folder),
             keep=keep,
-            hints=Hints(decimal=decimal, encoding=encoding),
+            hints=Hints(decimal=decimal, encoding=encoding, comments=comments),
             device=device,
             workers=workers,
             progress=progress,

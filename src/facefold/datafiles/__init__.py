@@ -1,6 +1,6 @@
 """Graphs, points and words from the files that people have. docs/data-files.md has the rules.
 
-PyArrow and SciPy load with the first file read, so that `--help` can use `Hints` and `Kind`.
+NumPy and SciPy load with the first file read, so that `--help` can use `Hints` and `Kind`.
 """
 
 from pathlib import Path

@@ -29,8 +29,7 @@ class Network:
 
     def adjacency(self, *, undirected: bool = False) -> sparse.csr_array:
         """Repeated edges add up. Undirected, a pair has the larger of its two directions."""
-        uniform = self.edges.nnz and not self.weighted
-        adjacency = _compressed_by_sorting(self.edges) if uniform else self.edges.tocsr()
+        adjacency = self.edges.tocsr()
         return adjacency.maximum(adjacency.T) if undirected else adjacency
 
     def distances(self) -> sparse.csr_array:
@@ -67,18 +66,3 @@ class Words:
 
 
 Data = Network | Points | Words
-
-
-def _compressed_by_sorting(edges: sparse.coo_array) -> sparse.csr_array:
-    """For equal weights, which need not move: one vectorised sort beats SciPy's scattering."""
-    keys = edges.row.astype(np.int64)
-    keys <<= 32
-    keys |= edges.col
-    keys.sort()
-    starts = keys.searchsorted(np.arange(edges.shape[0] + 1) << 32).astype(np.int32)
-    targets = keys.astype(np.int32)
-    weights = keys.view(np.float64)  # The same memory again: fresh pages cost as much as the sort.
-    weights[:] = edges.data[0]
-    matrix = sparse.csr_array((weights, targets, starts), shape=edges.shape)
-    matrix.sum_duplicates()
-    return matrix

@@ -21,6 +21,8 @@ class Hints:
     encoding: str = "utf-8"
     exact_names: bool = False
     """Take nodes' names as they stand, even one that looks like a slip."""
+    comments: bool | None = None
+    """Whether lines that start with # or % are comments."""
 
 
 NO_HINTS = Hints()

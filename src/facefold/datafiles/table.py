@@ -1,105 +1,144 @@
-"""A table of text cells, which can say on what line each row stands."""
+"""A table of text cells: its columns by name, and its numbers with either decimal mark."""
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from typing import Any
 
-from facefold.datafiles.layout import Layout, edge_ends, find_layout, plain_name
-from facefold.datafiles.numbers import Column
-from facefold.datafiles.rows import BLANKS, Row, head, rows
-from facefold.datafiles.splitting import split_any, split_regular
+import numpy as np
+from numpy.typing import NDArray
+
+from facefold.datafiles.hints import Hints
 from facefold.errors import InputError
 from facefold.records import Notify
 
-_SPREADSHEET_ERROR = re.compile(r"N/A|[A-Z]+(/0)?[!?]")
-_ARROWS = ("->", "-->", "=>", "→", "-", "--")
+Cells = NDArray[Any]
+"""Of NumPy's `StringDType`, which takes a quarter of the memory of Python's strings."""
+
+_END = r"({})(node|vertex)?(id|name|label)?|(node|vertex|id)[{}]|{}"
+_SOURCE = re.compile(_END.format("source|src|from|origin", "1a", "u"))
+_TARGET = re.compile(_END.format("target|tgt|dst|dest|destination|to", "2b", "v"))
+_NUMBER = r"[-+\u2212]?([1-9]\d?\d?([{1} \u202f]\d\d\d)+|\d+|(?=[{0}]\d))([{0}]\d*)?([eE][-+]?\d+)?"
+_MARKS = {"point": (".", ","), "comma": (",", ".")}
+"""The decimal mark, and the mark between thousands."""
 
 
 @dataclass(frozen=True)
 class Table:
-    text: str
+    cells: Cells
+    lines: NDArray[np.int64]
+    """Where each row starts in the file."""
+    header: list[str]
+    """A name for each column, or none."""
+    numeric: list[int]
+    """The columns that hold mostly numbers."""
     separator: str
-    layout: Layout
-    columns: list[Column]
+    hints: Hints
 
     def __len__(self) -> int:
-        return len(self.columns[0])
+        return len(self.cells)
 
-    def cell(self, row: int, column: int) -> str:
-        return str(self.columns[column][row].as_py())
+    @property
+    def width(self) -> int:
+        return int(self.cells.shape[1])
 
-    def name(self, column: int) -> str:
-        return self.layout.header[column] if self.layout.header else ""
+    def select(self, rows: Any) -> "Table":
+        return replace(self, cells=self.cells[rows], lines=self.lines[rows])
 
     def title(self, column: int) -> str:
-        name = self.name(column)
+        name = self.header[column] if self.header else ""
         return f"column {column + 1} ({name})" if name else f"column {column + 1}"
 
-    def has_arrows(self) -> bool:
-        """Whether the rows are edges written as `A -> B`."""
-        starts_so = len(self.columns) > 2 and self.cell(0, 1) in _ARROWS
-        return starts_so and len(self.columns[1].unique()) == 1
+    def fault(self, row: Any, cause: str) -> InputError:
+        return InputError(f"line {self.lines[row]}: {cause}")
 
-    def has_attributes(self) -> bool:
-        """Whether the rows are edges as NetworkX writes them, with a dictionary after each."""
-        return len(self.columns) > 2 and self.cell(0, 2).startswith("{'")
-
-    def row(self, index: int) -> Row:
-        """Found by reading the text again, so that a good file never pays for line numbers."""
-        return next(islice(rows(self.text, self.separator, self.layout.first), index, None))
-
-    def fault(self, row: int, cause: str) -> InputError:
-        return InputError(f"line {self.row(row).line}: {cause}")
-
-    def refuse_totals(self, last_name: str) -> None:
-        if plain_name(last_name) in ("total", "totals", "grandtotal"):
-            raise self.fault(len(self) - 1, "this looks like a row of totals; remove it")
-
-    def without_first_row(self) -> "Table":
-        layout = self.layout._replace(first=self.row(1))
-        return replace(self, layout=layout, columns=[column[1:] for column in self.columns])
-
-    def choose(self, wanted: Sequence[str]) -> list[int]:
-        """Columns by name, or by number from 1."""
-        known = {str(column + 1): column for column in range(len(self.columns))}
-        known |= {plain_name(name): column for column, name in enumerate(self.layout.header or ())}
-        for name in wanted:
+    def chosen(self) -> list[int]:
+        """The columns that the hints name, or number from 1."""
+        known = {str(column + 1): column for column in range(self.width)}
+        known |= {plain_name(name): column for column, name in enumerate(self.header)}
+        for name in self.hints.columns:
             if plain_name(name) not in known:
-                names = ", ".join((self.layout.header or [f"1 to {len(self.columns)}"])[:20])
+                names = ", ".join(self.header[:20]) or f"1 to {self.width}"
                 raise InputError(f"there is no column {name!r}; the columns are {names}")
-        return [known[plain_name(name)] for name in wanted]
+        return [known[plain_name(name)] for name in self.hints.columns]
 
     def note_unused(self, used: Sequence[int], notify: Notify) -> None:
-        unused = sorted(set(range(len(self.columns))) - set(used))
-        if unused:
+        if unused := sorted(set(range(self.width)) - set(used)):
             titles = ", ".join(map(self.title, unused[:5])) + ", ..." * (len(unused) > 5)
-            notify(f"not used: {titles}; choose with --columns")
+            notify(f"not used: {titles}; choose with `columns=...`")
+
+    def refuse_totals(self, columns: Sequence[int]) -> None:
+        """`columns` hold names. One that an earlier row has too is no total."""
+        last = self.cells[-1, columns[0]]
+        is_total = plain_name(last) in ("total", "totals", "grandtotal")
+        if is_total and last not in self.cells[:-1, columns]:
+            raise self.fault(-1, "this looks like a row of totals; remove it")
+
+    def numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
+        """Finite numbers, read with the one decimal mark that fits all of `columns`."""
+        cells, mark = self.cells[:, columns], self.hints.decimal or "point"
+        values = floats(cells, mark)
+        if not self.hints.decimal and self._may_have_decimal_commas(cells, values):
+            others = floats(cells, "comma")
+            if np.isnan(others).sum() < np.isnan(values).sum():
+                values, mark = others, "comma"
+            elif not np.isnan(others).any() and (differ := np.argwhere(others != values)).size:
+                cell = cells[tuple(differ[0])]
+                raise self.fault(
+                    differ[0, 0],
+                    f"the {'comma' if ',' in cell else 'point'} in {cell} may be a decimal mark or "
+                    'part thousands; say which with `decimal="comma"` or `decimal="point"`',
+                )
+        if (faulty := np.argwhere(~np.isfinite(values))).size:
+            row, place = faulty[0]
+            cell = cells[row, place]
+            cause = f"holds {cell!r}, which is not a finite number" if cell else "is empty"
+            remark = f" where the decimal mark is a {mark}" if re.search(r"\d[.,]\d", cell) else ""
+            raise self.fault(row, f"{self.title(columns[place])} {cause}{remark}")
+        return np.ascontiguousarray(values)
+
+    def _may_have_decimal_commas(self, cells: Cells, values: NDArray[np.float64]) -> bool:
+        """1.250 is a fraction, but for signs of a spreadsheet that parts thousands by points."""
+        if np.isnan(values).any() or _holds(cells, ",").any():
+            return True
+        pointed = _holds(cells, ".")
+        beside_whole = pointed & ~pointed.all(axis=0)
+        if self.separator not in ";\t":  # Whoever writes 950 plainly would write 1.25.
+            beside_whole &= np.strings.endswith(cells, "0")
+        suspect = bool((pointed if self.separator == ";" else beside_whole).any())
+        return suspect and all(map(re.compile(_NUMBER.format(",", ".")).fullmatch, cells.flat))
 
 
-def read_table(text: str, separator: str, has_header: bool | None, notify: Notify) -> Table:
-    layout = find_layout(text, head(text, separator), separator, has_header, notify)
-    _refuse_doubtful_comments(text, separator, layout)
-    return split_table(text, separator, layout)
+def floats(cells: Cells, mark: str = "point") -> NDArray[np.float64]:
+    """NaN where a cell is no number."""
+    if mark == "point":
+        with suppress(ValueError), np.errstate(over="ignore"):
+            return cells.astype(np.float64)
+    decimal, thousands = _MARKS[mark]
+    pattern = re.compile(_NUMBER.format(decimal, thousands))
+    plain = str.maketrans(f"{decimal}\u2212", ".-", f"{thousands} \u202f")
+    read = (float(x.translate(plain)) if pattern.fullmatch(x) else np.nan for x in cells.flat)
+    return np.fromiter(read, np.float64).reshape(cells.shape)
 
 
-def split_table(text: str, separator: str, layout: Layout) -> Table:
-    columns = split_regular(text, separator, layout) or split_any(text, separator, layout)
-    return Table(text, separator, layout, columns)
+def _holds(cells: Cells, letter: str) -> NDArray[np.bool_]:
+    return np.strings.find(cells, letter) >= 0
 
 
-def _refuse_doubtful_comments(text: str, separator: str, layout: Layout) -> None:
-    """Rows such as `#N/A,3` and `#python,#rust` start as comments do, and must not be lost."""
-    if "#" not in text:
-        return
-    numbered = 0 in layout.numeric
-    for found in re.finditer(r"#(?<![^\n]#)([^\W\d].*\n)", text):
-        cells = found[1].split(None if separator == BLANKS else separator)
-        among_data = found.start() > layout.first.offset and separator != BLANKS
-        doubtful = among_data or not numbered or _SPREADSHEET_ERROR.match(found[1])
-        if doubtful and len(cells) == layout.width and not edge_ends(cells):
-            line = text.count("\n", 0, found.start()) + 1
-            raise InputError(
-                f"line {line} starts with #{cells[0].strip()}, which may be a comment or a value; "
-                'put a space after the # of a comment, or "quotes" round a value'
-            )
+def plain_name(name: str) -> str:
+    """A column's name without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def name_words(name: str) -> str:
+    """The words "edge weight" for "EdgeWeight", "edge_weight" or "Edge weight (kg)"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)[(\[].*", " ", name)
+    return " ".join(re.findall(r"[^\W\d_]+", spaced.casefold()))
+
+
+def edge_ends(header: Sequence[str]) -> list[int]:
+    """The columns whose names say source and target, if both are there."""
+    names = list(enumerate(map(plain_name, header)))
+    found = [[c for c, name in names if end.fullmatch(name)] for end in (_SOURCE, _TARGET)]
+    return [columns[0] for columns in found] if all(found) else []

@@ -79,6 +79,8 @@ def test_file_names_from_macos_are_found(folder):
             "path,person,x,y\nAnn/1.jpg,Ann,4,5\nAnn/2.jpg,Ann,,5\n",
             r"line 3: column 3 \(x\) is empty",
         ),
+        ("path,person\n# 1/a.jpg,Bo\nAnn/1.jpg,Ann\n", "line 2 .* may be a comment or a row"),
+        ("path;person;x;y\nAnn/1.jpg;Ann;1.200;950\n", "line 2: the point in 1.200 may be"),
         ("path,person,x,y\nAnn/1.jpg,Ann,0.4,0.5\n", "give them in pixels"),
         ("path,person,x,y\nAnn/1.jpg,Ann,-4,5\n", "line 2: x and y cannot be negative"),
     ],

@@ -50,6 +50,7 @@ def cluster(
     columns: shared.Columns = "",
     decimal: shared.Decimal = None,
     encoding: shared.Encoding = "utf-8",
+    comments: shared.Comments = None,
     exact_names: shared.ExactNames = False,
     top: shared.Top = 50,
     as_csv: AsCsv = False,
@@ -70,7 +71,16 @@ def cluster(
     )
     data = shared.read(
         file,
-        Hints(kind, likely, header, shared.split_columns(columns), decimal, encoding, exact_names),
+        Hints(
+            kind,
+            likely,
+            header,
+            shared.split_columns(columns),
+            decimal,
+            encoding,
+            exact_names,
+            comments,
+        ),
     )
     settings = ClusterSettings(
         method, neighbors, radius, metric, standardize, weighting, scale, min_size, seed

@@ -46,6 +46,7 @@ def eigenfaces(
     columns: shared.Columns = "",
     decimal: shared.Decimal = None,
     encoding: shared.Encoding = "utf-8",
+    comments: shared.Comments = None,
     as_csv: AsCsv = False,
     as_json: AsJson = False,
     plot: shared.PlotFile = None,
@@ -69,7 +70,15 @@ def eigenfaces(
     elif query or backdrop:
         raise typer.BadParameter(f"--query and --backdrop take a folder, which {folder} is not")
     else:
-        hints = Hints("points", None, header, shared.split_columns(columns), decimal, encoding)
+        hints = Hints(
+            "points",
+            None,
+            header,
+            shared.split_columns(columns),
+            decimal,
+            encoding,
+            comments=comments,
+        )
         _of_table(folder, choice, hints, form, plot)
 
 

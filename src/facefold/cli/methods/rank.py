@@ -34,6 +34,7 @@ def rank(
     columns: shared.Columns = "",
     decimal: shared.Decimal = None,
     encoding: shared.Encoding = "utf-8",
+    comments: shared.Comments = None,
     exact_names: shared.ExactNames = False,
     top: shared.Top = 20,
     as_csv: AsCsv = False,
@@ -50,7 +51,16 @@ def rank(
     form = shared.choose_format(as_csv, as_json)
     data = shared.read(
         file,
-        Hints(kind, "edges", header, shared.split_columns(columns), decimal, encoding, exact_names),
+        Hints(
+            kind,
+            "edges",
+            header,
+            shared.split_columns(columns),
+            decimal,
+            encoding,
+            exact_names,
+            comments,
+        ),
     )
     if not isinstance(data, Network):
         raise InputError(f"{file} looks like {data}, not a graph; if it is one, say --as edges")

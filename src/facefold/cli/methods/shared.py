@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from facefold.cli.output import note, print_json, write_csv
+from facefold.cli.output import note, print_json, with_flags, write_csv
 from facefold.datafiles import Hints, Kind, read_data
 from facefold.datafiles.hints import DecimalMark
 
@@ -52,6 +52,12 @@ Encoding = Annotated[str, typer.Option(metavar="NAME", help="The file's text enc
 ExactNames = Annotated[
     bool, typer.Option("--exact-names", help="Allow nodes that look like slips: Bob beside BOB.")
 ]
+Comments = Annotated[
+    bool | None,
+    typer.Option(
+        "--comments/--no-comments", help="Whether # and % start comments.", show_default=False
+    ),
+]
 Standardize = Annotated[
     bool, typer.Option("--standardize", help="Divide each column by its standard deviation.")
 ]
@@ -78,7 +84,7 @@ def split_columns(columns: str) -> tuple[str, ...]:
 
 def read(file: Path, hints: Hints) -> "Data":
     """Reads a data file, and says what it was taken for."""
-    data = read_data(file, hints, note)
+    data = read_data(file, hints, lambda line: note(with_flags(line)))
     note(f"read {data}")
     return data
 

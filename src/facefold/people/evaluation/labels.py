@@ -6,14 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow.compute as pc
+import numpy as np
 
 from facefold.datafiles.hints import NO_HINTS, Hints
-from facefold.datafiles.layout import plain_name
-from facefold.datafiles.numbers import read_numbers
-from facefold.datafiles.rows import find_separator
-from facefold.datafiles.table import Table, read_table
-from facefold.datafiles.text import ending, read_text
+from facefold.datafiles.layout import find_separator, read_table
+from facefold.datafiles.table import Table, plain_name
+from facefold.datafiles.text import ending, read_text, take_comments
 from facefold.decisions.names import clean, fold
 from facefold.errors import InputError
 from facefold.photos import PhotoFile, walk
@@ -74,21 +72,21 @@ def _from_folders(root: Path, notify: Notify) -> list[Label]:
 def _from_table(file: Path, hints: Hints, notify: Notify) -> list[Label]:
     if ending(file) not in (".csv", ".tsv", ".txt", ""):
         raise InputError("labels are a folder per person, or a table saved as CSV")
-    text = read_text(file, hints.encoding)
-    table = read_table(text, find_separator(text), True, notify)
+    text, comments = take_comments(read_text(file, hints.encoding), hints)
+    table = read_table(text, comments, find_separator(text), replace(hints, header=True), notify)
     columns = _find_columns(table)
-    paths, people = (table.columns[columns[role]].to_pylist() for role in ("path", "person"))
-    points = _points(table, columns, hints) if "x" in columns else [None] * len(table)
+    paths, people = (table.cells[:, columns[role]] for role in ("path", "person"))
+    points = _points(table, [columns["x"], columns["y"]]) if "x" in columns else {}
 
     labels = []
     spellings: dict[str, str] = {}
-    for row, (path, person, point) in enumerate(zip(paths, people, points, strict=True)):
+    for row, (path, person) in enumerate(zip(paths, people, strict=True)):
         if person in _NO_VALUE:
             continue
         try:
             name = clean(person)
             name = spellings.setdefault(fold(unicodedata.normalize("NFKC", name)).rstrip("."), name)
-            labels.append(Label(_photo(file, path), name, point))
+            labels.append(Label(_photo(file, path), name, points.get(row)))
         except InputError as error:
             raise table.fault(row, str(error)) from None
     if not labels:
@@ -99,7 +97,7 @@ def _from_table(file: Path, hints: Hints, notify: Notify) -> list[Label]:
 
 
 def _find_columns(table: Table) -> dict[str, int]:
-    header = [plain_name(name) for name in table.layout.header or ()]
+    header = [plain_name(name) for name in table.header]
     columns = {}
     for role, names in _COLUMNS.items():
         if name := next((name for name in names if name in header), None):
@@ -109,24 +107,20 @@ def _find_columns(table: Table) -> dict[str, int]:
     if not {"path", "person"} <= columns.keys() or ("x" in columns) != ("y" in columns):
         raise InputError(
             "the header must name the columns path and person, and x and y or neither; "
-            f"it has {', '.join(table.layout.header or ())[:200]}"
+            f"it has {', '.join(table.header)[:200]}"
         )
     return columns
 
 
-def _points(table: Table, columns: dict[str, int], hints: Hints) -> list[Point | None]:
-    """A row may leave out both numbers."""
-    x, y = columns["x"], columns["y"]
-    pairs = zip(table.columns[x].to_pylist(), table.columns[y].to_pylist(), strict=True)
-    blank = [across in _NO_VALUE and down in _NO_VALUE for across, down in pairs]
-    filled = replace(table, columns=[pc.if_else(blank, "0", cells) for cells in table.columns])
-    xs, ys = read_numbers(filled, [x, y], hints.decimal)
-    if 0 < max(xs.max(), ys.max()) <= 1:
+def _points(table: Table, columns: list[int]) -> dict[int, Point]:
+    """By row. A row may leave out both numbers."""
+    rows = np.flatnonzero(~np.isin(table.cells[:, columns], _NO_VALUE).all(axis=1))
+    points = table.select(rows).numbers(columns)
+    if 0 < points.max(initial=0) <= 1:
         raise InputError("x and y look like fractions; give them in pixels")
-    if (negative := (xs < 0) | (ys < 0)).any():
-        raise table.fault(int(negative.argmax()), "x and y cannot be negative")
-    points = zip(xs.tolist(), ys.tolist(), strict=True)
-    return [None if absent else point for absent, point in zip(blank, points, strict=True)]
+    if (negative := (points < 0).any(axis=1)).any():
+        raise table.fault(rows[negative.argmax()], "x and y cannot be negative")
+    return {row: (x, y) for row, (x, y) in zip(rows.tolist(), points.tolist(), strict=True)}
 
 
 def _photo(table: Path, written: str) -> Path:
