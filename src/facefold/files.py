@@ -6,6 +6,7 @@ import errno
 import os
 import re
 import secrets
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,6 +24,9 @@ EXPORT_MARKER = ".facefold-export"
 """The file that lists what an export made, one name a line, so that a scan passes them by."""
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+
+# Windows: FILE_ATTRIBUTE_OFFLINE, _RECALL_ON_OPEN and _RECALL_ON_DATA_ACCESS. macOS: SF_DATALESS.
+_ATTRIBUTES_OF_CLOUD, _FLAG_OF_CLOUD = 0x1000 | 0x40000 | 0x400000, 0x40000000
 
 _PARTIAL = re.compile(re.escape(PARTIAL_PREFIX) + "[0-9a-f]{16}")
 
@@ -96,6 +100,19 @@ def is_gone(path: Path) -> bool:
     except OSError as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
     return False
+
+
+def is_in_cloud(status: os.stat_result) -> bool:
+    """Whether only the name is here, and the content in iCloud, OneDrive or the like."""
+    return bool(
+        getattr(status, "st_file_attributes", 0) & _ATTRIBUTES_OF_CLOUD
+        or getattr(status, "st_flags", 0) & _FLAG_OF_CLOUD
+    )
+
+
+def folded(path: str) -> str:
+    """One spelling for the names that Windows or macOS take for the same."""
+    return unicodedata.normalize("NFC", path).casefold().replace(os.sep, "/")
 
 
 def reason_for(error: OSError) -> str:

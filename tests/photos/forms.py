@@ -5,6 +5,7 @@ import struct
 import zlib
 
 import cv2
+import imagecodecs
 import numpy as np
 import pillow_heif
 import tifffile
@@ -105,7 +106,32 @@ def stray_bytes(image):
     return jpeg[:-2] + b"\x01" * 40 + jpeg[-2:]
 
 
+def samsung_panorama(image, **options):
+    """No end marker, then a named trailer with a video, whose bytes look like any marker."""
+    jpeg = bytearray(saved(image, "JPEG", quality=90, **options)[:-2])
+    if not options:
+        scan = jpeg.index(b"\xff\xda")
+        jpeg[scan + 11 : scan + 14] = bytes(3)
+    video = b"\xff\xc0\0\x11" + np.random.default_rng(0).bytes(5000)
+    return bytes(jpeg) + b"\0\0\xe0\x08\x17\0\0\0Motion_Panorama_MP4_000" + video + b"SEFT"
+
+
+def jxl(values):
+    return bytes(imagecodecs.jpegxl_encode(np.asarray(values), effort=1))
+
+
 COLOUR = {
+    "samsung.jpg": samsung_panorama,
+    "samsung progressive.jpg": lambda image: samsung_panorama(image, progressive=True),
+    "plain.jxl": jxl,
+    "alpha.jxl": lambda image: jxl(image.convert("RGBA")),
+    "16 bits.jxl": lambda image: jxl(deep(image, "RGB")),
+    **{
+        f"turned {orientation}.jxl": lambda image, orientation=orientation: bytes(
+            imagecodecs.jpegxl_encode_jpeg(turned(image, "JPEG", orientation))
+        )
+        for orientation in (1, 3, 6, 7)
+    },
     "plain.jpg": lambda image: saved(image, "JPEG"),
     "progressive.JPEG": lambda image: saved(image, "JPEG", progressive=True),
     "cmyk.jpg": lambda image: saved(image.convert("CMYK"), "JPEG"),
@@ -119,7 +145,7 @@ COLOUR = {
     "profile.tif": lambda image: far_from_srgb(image, "TIFF"),
     "really a png.jpg": lambda image: saved(image, "PNG"),
     "no extension": lambda image: saved(image, "JPEG"),
-    "palette.png": lambda image: saved(image.quantize(), "PNG"),
+    "palette.png": lambda image: saved(image.quantize(256, Image.Quantize.MAXCOVERAGE), "PNG"),
     "alpha.PNG": lambda image: saved(image.convert("RGBA"), "PNG"),
     "late exif.png": exif_after_the_pixels,
     "16 bits.png": lambda image: cv2.imencode(".png", deep(image, "RGB")[..., ::-1])[1].tobytes(),
@@ -143,6 +169,7 @@ COLOUR = {
     },
 }
 GREY = {
+    "grey.jxl": lambda image: jxl(image.convert("L")),
     "grey.jpg": lambda image: saved(image.convert("L"), "JPEG"),
     "grey alpha.png": lambda image: saved(image.convert("LA"), "PNG"),
     "grey 16 bits.png": lambda image: saved(Image.fromarray(deep(image, "L")), "PNG"),

@@ -6,8 +6,10 @@ import sys
 from contextlib import suppress
 from datetime import datetime
 
+import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -15,7 +17,8 @@ from PIL import Image
 from facefold.errors import PhotoError
 from facefold.photos import decoders, jpeg_bytes, open_photo, read_bytes
 from facefold.photos.formats import MAX_FILE_BYTES
-from tests.photos.forms import FORMS, GREY, chunk, dng, saved, turned
+from tests.photos.forms import FORMS, GREY, chunk, dng, jxl, saved, turned
+from tests.support import exif_of
 
 
 def scene(width=160, height=96):
@@ -129,6 +132,53 @@ def test_a_cut_file_is_refused_with_the_reason(kind):
     whole = turned(scene(), kind, 1)
     with pytest.raises(PhotoError, match="damaged or incomplete"):
         open_photo(whole[: len(whole) * 3 // 4]).pixels(0.25)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_last_few_bytes_and_no_more(progressive):
+    image = scene(800, 600)
+    whole = saved(image, "JPEG", quality=90, progressive=progressive)
+    assert error(open_photo(whole[:-20]).pixels(), image) < 2
+    with pytest.raises(PhotoError, match="damaged or incomplete"):
+        open_photo(whole[: len(whole) // 2]).pixels()
+
+
+@pytest.mark.parametrize("size", [(64, 64), (96, 72), (33, 700), (9000, 20)])
+def test_a_jpeg_xl_tells_its_size_from_its_header(size):
+    picture = open_photo(jxl(scene(*size)))
+    assert (picture.width, picture.height) == size == picture.pixels().shape[1::-1]
+
+
+def test_a_jpeg_xl_keeps_its_date_and_xmp():
+    exif = exif_of(DateTimeOriginal="2019:03:21 11:04:22")
+    jpeg = saved(scene(), "JPEG", exif=exif, xmp=b"<x>" + b"a" * 500 + b"</x>")
+    picture = open_photo(bytes(imagecodecs.jpegxl_encode_jpeg(jpeg)))
+    assert picture.taken == datetime(2019, 3, 21, 11, 4, 22)
+    assert picture.xmp == [b"<x>" + b"a" * 500 + b"</x>"]
+
+
+def test_every_page_of_a_tiff_opens_and_a_thumbnail_is_no_page():
+    pages, file = [scene(), scene(50, 70)], io.BytesIO()
+    with tifffile.TiffWriter(file) as writer:
+        writer.write(np.asarray(pages[0]))
+        writer.write(np.asarray(pages[0].reduce(4)), subfiletype=1)
+        writer.write(np.asarray(pages[1]))
+    assert open_photo(file.getvalue()).pages == 2
+    for number, page in enumerate(pages):
+        assert error(open_photo(file.getvalue(), number).pixels(), page) == 0
+
+
+def test_photos_that_other_programs_stumble_on(data):
+    cases = ("samsung-panorama", "jpeg-short-by-20-bytes", "jpeg-xl")
+    for case in cases:
+        first, *others = (open_photo(p).pixels() for p in sorted((data / "cases" / case).iterdir()))
+        assert first.std() > 20
+        assert all(error(first, other) < 0.5 for other in others)
+
+
+def test_a_picture_that_we_cannot_read_is_called_that():
+    with pytest.raises(PhotoError, match=r"does not read \(JPEG 2000\)"):
+        open_photo(saved(scene(), "JPEG2000"))
 
 
 def test_only_listed_formats_reach_a_decoder():

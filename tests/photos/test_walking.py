@@ -1,10 +1,12 @@
 import os
+import struct
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from facefold.photos import Other, PhotoFile, walk
+from facefold.photos import Other, PhotoFile, kinds, walk
 
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="needs what only Linux allows")
 
@@ -50,6 +52,77 @@ def test_every_file_comes_out_once_in_order(tmp_path):
 def test_a_photo_under_any_name_is_recognised(tmp_path):
     make(tmp_path, "FILE0001", "scan.dat", content=b"\xff\xd8\xff\xe0")
     assert set(seen(tmp_path).values()) == {"photo"}
+
+
+def movie_of(seconds):
+    header = struct.pack(">I4s12xII", 28, b"mvhd", 600, 600 * seconds)
+    return b"\0\0\0\x0cmdat1234" + struct.pack(">I4s", 36, b"moov") + header
+
+
+def test_a_short_clip_is_part_of_the_photo_of_its_name(tmp_path):
+    apple = "0A1B2C3D-0000-4000-8000-000000000000"
+    clips = ["a.MOV", "b_HEVC.MOV", f"{apple}_3.mov", "PXL_1.MP"]
+    make(
+        tmp_path, "a.HEIC", "b.HEIC", f"{apple}.heic", f"{apple}_4.cr2", "PXL_1.MP.jpg", "film.jpg"
+    )
+    make(tmp_path, *clips, "a_3.mov", "alone.mov", content=movie_of(3))
+    make(tmp_path, "film.mp4", content=movie_of(60))
+    found = {name: kind for name, kind in seen(tmp_path).items() if kind != "photo"}
+    assert found == {
+        **dict.fromkeys(clips, "live clip"),
+        **dict.fromkeys(["a_3.mov", "alone.mov", "film.mp4"], "video"),
+        f"{apple}_4.cr2": "raw twin",
+    }
+    assert seen(tmp_path, videos=True)["film.mp4"] == "photo"
+
+
+def test_only_the_originals_of_other_programs_are_read(tmp_path):
+    originals = {
+        "My.photoslibrary/originals/0/a.jpeg",
+        "Old.photolibrary/Masters/2012/a.jpg",
+        "Lightroom/2019/a.jpg",
+        "thumbs/a.jpg",
+    }
+    make(tmp_path, *originals, "immich/thumbs/.immich", "cache/CACHEDIR.TAG")
+    for folder in (
+        "My.photoslibrary/resources/derivatives",
+        "Old.photolibrary/Previews",
+        "Lightroom/Catalog Previews.lrdata/0",
+        "immich/thumbs",
+        "cache",
+    ):
+        make(tmp_path, f"{folder}/a.jpg")
+    found = seen(tmp_path)
+    assert {name for name, kind in found.items() if kind != "previews"} == originals
+
+
+def test_what_is_only_in_the_cloud_is_never_opened(tmp_path, monkeypatch):
+    make(tmp_path, "a.jpg", "a.mov", "notes", ".b.heic.icloud", ".c.pdf.icloud")
+    for flags in ({"st_file_attributes": 0x400020}, {"st_flags": 0x40000000}):
+        assert kinds.is_in_cloud(SimpleNamespace(**flags))
+    assert not kinds.is_in_cloud(SimpleNamespace(st_file_attributes=0x80020))  # kept on the device
+    monkeypatch.setattr(kinds, "is_in_cloud", lambda status: True)
+    assert seen(tmp_path, peek=lambda *_: pytest.fail("opened")) == {
+        **dict.fromkeys(["a.jpg", "a.mov", "b.heic"], "cloud"),
+        **dict.fromkeys(["notes", ".c.pdf.icloud"], "other"),
+    }
+    assert seen(tmp_path, cloud=True)["a.jpg"] == "photo"
+
+
+def test_a_picture_that_we_cannot_read_is_listed_as_that(tmp_path):
+    make(tmp_path, "a.PSD")
+    assert seen(tmp_path) == {
+        "a.PSD": "a picture in a format that facefold does not read (Photoshop)"
+    }
+
+
+def test_each_takeout_json_belongs_to_its_photo(data):
+    found = list(walk([data / "cases" / "takeout-sidecar-names"]))
+    photos = [each for each in found if isinstance(each, PhotoFile)]
+    assert [len(photo.sidecars) for photo in photos] == [1] * 6
+    assert {side for photo in photos for side in photo.sidecars} == {
+        each.path for each in found if isinstance(each, Other) and each.kind == "sidecar"
+    }
 
 
 def test_clutter_libraries_and_skipped_folders_are_not_entered(tmp_path):

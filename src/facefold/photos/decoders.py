@@ -1,5 +1,6 @@
 """One decoder per family of formats. Camera RAW, which builds on these, is in `raw`."""
 
+import itertools
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +14,8 @@ from PIL import ExifTags, Image, ImageFile
 from facefold.errors import PhotoError
 from facefold.photos.colour import Pixels, corrected, rgb_pixels
 from facefold.photos.dates import PhotoDate, from_exif
-from facefold.photos.formats import MAX_JPEG_SCANS, MAX_PIXELS, MAX_SIDE
+from facefold.photos.formats import MAX_JPEG_SCANS, MAX_PAGES, MAX_PIXELS, MAX_SIDE
+from facefold.photos.jpeg_segments import END_OF_IMAGE, START_OF_SCAN, ended_properly
 from facefold.photos.orientation import TURNS
 
 _READERS = {
@@ -21,6 +23,7 @@ _READERS = {
     "PNG": ("PIL.PngImagePlugin", "PngImageFile"),
     "HEIF": ("pillow_heif", "HeifImageFile"),
     "AVIF": ("PIL.AvifImagePlugin", "AvifImageFile"),
+    "JXL": ("facefold.photos.jpeg_xl", "JxlImageFile"),
     "WEBP": ("PIL.WebPImagePlugin", "WebPImageFile"),
     "TIFF": ("PIL.TiffImagePlugin", "TiffImageFile"),
     "GIF": ("PIL.GifImagePlugin", "GifImageFile"),
@@ -28,7 +31,8 @@ _READERS = {
     "PNM": ("PIL.PpmImagePlugin", "PpmImageFile"),
 }
 _HUGE = 50_000_000  # pixels; above it, even a full decode is handed out reduced, to save memory
-_START_OF_SCAN, _END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
+_MAY_LACK = 0.05  # of a JPEG's pixels, at its end
+_THUMBNAIL_OR_MASK = 0b101  # in a TIFF directory's NewSubfileType
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 
 # Pillow's own limit, which some of its readers apply inside, is below a 200-megapixel photo.
@@ -64,8 +68,12 @@ def check_size(width: int, height: int) -> None:
 class Decoder:
     """Decodes through Pillow."""
 
-    def __init__(self, data: bytes, name: str) -> None:
-        self._data, self._name = data, name
+    def __init__(self, data: bytes, name: str, page: int = 0) -> None:
+        self._data, self._name, self._directory = data, name, 0
+        directories = _pages(self._open()) if name == "TIFF" else [0]
+        if not 0 <= page < len(directories):
+            raise PhotoError(f"it has no page {page + 1}")
+        self.pages, self._directory = len(directories), directories[page]
         image = self._open()
         check_size(*image.size)
         if name == "PNG" and _has_late_metadata(data):
@@ -78,7 +86,7 @@ class Decoder:
         self._profile: bytes | None = image.info.get("icc_profile")
         self.xmp = _packets(image)
         self.orientation, self.date = read_exif(image)
-        if name == "HEIF" and image.info.get("original_orientation") in TURNS:
+        if name in ("HEIF", "JXL") and image.info.get("original_orientation") in TURNS:
             self.orientation = image.info["original_orientation"]
 
     @property
@@ -88,8 +96,8 @@ class Decoder:
 
     @property
     def _turn_left_to_do(self) -> int:
-        """The readers of HEIF and TIFF turn the pixels themselves."""
-        return 1 if self._name in ("HEIF", "TIFF") else self.orientation
+        """The readers of HEIF, JPEG XL and TIFF turn the pixels themselves."""
+        return 1 if self._name in ("HEIF", "JXL", "TIFF") else self.orientation
 
     def reduction(self, scale: float) -> int:
         """By how much the cheapest decode of at least `scale` divides each side."""
@@ -114,6 +122,8 @@ class Decoder:
     def _open(self) -> ImageFile.ImageFile:
         module, reader = _READERS[self._name]
         image: ImageFile.ImageFile = getattr(import_module(module), reader)(BytesIO(self._data))
+        if self._directory:
+            image.seek(self._directory)
         return image
 
 
@@ -124,20 +134,50 @@ class JpegDecoder(Decoder):
         if self._mode != "CMYK":
             width, height = (-(-side // reduction) for side in self._size)
             # Some phones leave out the last marker, and nothing else.
-            data = self._data if self._data.endswith(_END_OF_IMAGE) else self._data + _END_OF_IMAGE
+            data = self._data if self._data.endswith(END_OF_IMAGE) else self._data + END_OF_IMAGE
             # libjpeg-turbo stops at a harmless flaw, such as stray bytes, as it does at a cut.
             # Pillow tells the two apart.
             with suppress(ValueError):
                 least = {"min_width": width, "min_height": height} if reduction > 1 else {}
                 pixels: Pixels = simplejpeg.decode_jpeg(data, **least)
                 return pixels
+        try:
+            return super()._stored_pixels(reduction)
+        except OSError:
+            mended = ended_properly(self._data)
+            if mended is None or _share_lacking(mended) > _MAY_LACK:
+                raise
+        self._data = mended
         return super()._stored_pixels(reduction)
+
+
+def _share_lacking(jpeg: bytes) -> float:
+    """libjpeg paints the blocks that a file ends before in an exact middle grey."""
+    blocks = simplejpeg.decode_jpeg(jpeg, "GRAY", min_factor=8, min_width=1, strict=False)
+    # Blocks are stored two rows at a time at most, so every other row shows how far they got.
+    drawn = np.flatnonzero(blocks[::2] != 128)
+    return 1 - (int(drawn.max(initial=-1)) + 1) / int(blocks[::2].size)
+
+
+def _pages(tiff: ImageFile.ImageFile) -> list[int]:
+    """The directories that are pages. A damaged one ends the list."""
+    pages = [0]
+    for directory in itertools.count(1):
+        try:
+            tiff.seek(directory)
+            if not tiff.getexif().get(ExifTags.Base.NewSubfileType, 0) & _THUMBNAIL_OR_MASK:
+                pages.append(directory)
+        except Exception:
+            break
+        if directory >= MAX_PAGES:
+            raise PhotoError(f"over the limit of {MAX_PAGES:,} pages")
+    return pages
 
 
 def _check_scans(jpeg: bytes, image: ImageFile.ImageFile) -> None:
     """Each costs a pass over all the pixels, so a small file could take hours."""
     start = image.fp.tell() if image.fp else 0
-    if jpeg.count(_START_OF_SCAN, start, jpeg.find(_END_OF_IMAGE, start)) >= MAX_JPEG_SCANS:
+    if jpeg.count(START_OF_SCAN, start, jpeg.find(END_OF_IMAGE, start)) >= MAX_JPEG_SCANS:
         raise PhotoError(f"over the limit of {MAX_JPEG_SCANS} progressive scans")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from facefold.errors import PhotoError
-from facefold.photos.formats import format_of
+from facefold.photos.formats import format_of, why_unread
 from facefold.photos.reading import read_bytes
 
 if TYPE_CHECKING:
@@ -31,6 +31,8 @@ class Picture:
         """The same without the source, trusted or not."""
         self.xmp: list[bytes] = decoder.xmp
         """The embedded packets."""
+        self.pages = decoder.pages
+        """How many the file has. Only a TIFF has more than one."""
 
     def pixels(self, scale: float = 1.0) -> Pixels:
         """The cheapest decode that is at least `scale` times the full size. It may be larger.
@@ -45,22 +47,23 @@ class Picture:
         return self._decoded[wanted]
 
 
-def open_photo(source: Path | bytes) -> Picture:
+def open_photo(source: Path | bytes, page: int = 0) -> Picture:
     """Open a photo by its content, whatever its name. Raises `PhotoError` with the reason."""
-    return Picture(_decoder_for(source if isinstance(source, bytes) else read_bytes(Path(source))))
+    data = source if isinstance(source, bytes) else read_bytes(Path(source))
+    return Picture(_decoder_for(data, page))
 
 
-def _decoder_for(data: bytes) -> Decoder:
+def _decoder_for(data: bytes, page: int) -> Decoder:
     """A file's first bytes choose its decoder, and no other is tried."""
     from facefold.photos import decoders, raw
 
     name = format_of(data)
     if name is None:
-        raise PhotoError("not a photo in a format that facefold reads" if data else "empty file")
+        raise PhotoError(why_unread(data))
     with decoders.decoding(name):
         if name == "RAW" or (name == "TIFF" and raw.is_raw_tiff(data)):
             return raw.preview_decoder(data)
-        return (decoders.JpegDecoder if name == "JPEG" else decoders.Decoder)(data, name)
+        return (decoders.JpegDecoder if name == "JPEG" else decoders.Decoder)(data, name, page)
 
 
 def jpeg_bytes(pixels: Pixels, *, quality: int = 85) -> bytes:

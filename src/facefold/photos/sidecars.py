@@ -4,7 +4,9 @@ import os
 from collections.abc import Container, Iterable
 from pathlib import Path
 
-SIDECAR_SUFFIXES = frozenset({"xmp", "aae", "thm", "pp3", "dop"})
+SIDECAR_SUFFIXES = frozenset({"xmp", "aae", "thm", "pp3", "dop", "lrv"})
+PICASA_FILES = (".picasa.ini", "Picasa.ini", "picasa.ini")
+"""One of these speaks for all the photos of its folder."""
 
 XMP_PATTERNS = ("{name}.xmp", "{name}.XMP", "{stem}.xmp", "{stem}.XMP")
 """In the order of reading."""
@@ -23,6 +25,11 @@ ENDINGS = tuple(pattern.rpartition("}")[2] for pattern in PATTERNS)
 
 def stem_of(name: str) -> str:
     return name.rpartition(".")[0] or name
+
+
+def suffix_of(name: str) -> str:
+    """In lower case, without the dot."""
+    return name.rpartition(".")[2].lower() if "." in name else ""
 
 
 def sidecar_name(pattern: str, name: str) -> str:
