@@ -1,9 +1,9 @@
 """An export's record of the folders and files that it made. It lives in the export."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from facefold.catalog.database import AMONG, Database, listed
 
@@ -16,8 +16,17 @@ _SCHEMA = [
         photo TEXT NOT NULL, pattern TEXT NOT NULL, digest TEXT NOT NULL,
         size INTEGER NOT NULL, mtime_ns INTEGER,
         source_mtime_ns INTEGER NOT NULL, source BLOB NOT NULL,
+        recipe TEXT NOT NULL DEFAULT '', pending TEXT NOT NULL DEFAULT '',
+        alias BLOB NOT NULL DEFAULT '',
         PRIMARY KEY (folder, name)
     ) WITHOUT ROWID""",
+]
+_MIGRATIONS = [
+    [
+        "ALTER TABLE files ADD recipe TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE files ADD pending TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE files ADD alias BLOB NOT NULL DEFAULT ''",
+    ]
 ]
 TOP = ""
 """The key of the export's own folder, which needs no claim."""
@@ -48,12 +57,22 @@ class Entry(NamedTuple):
     """None while the name is only reserved: the file may or may not have been written."""
     source_mtime_ns: int = 0
     source: str = ""
+    recipe: str = ""
+    """How its content was made from the original's; empty if they are the same."""
+    pending: str = ""
+    """The digest and recipe of a content that is about to take this name, and may have."""
+    alias: str = ""
+    """The name that its photo was to have, if that is not the original's."""
+
+
+_COLUMNS = ", ".join(Entry._fields)
+_PATHS = (Entry._fields.index("source"), Entry._fields.index("alias"))
 
 
 class Ledger:
     def __init__(self, path: Path) -> None:
         # A write-ahead log does not work on network drives.
-        self._database = Database(path, _SCHEMA, remedy=_REMEDY, wal=False)
+        self._database = Database(path, _SCHEMA, _MIGRATIONS, remedy=_REMEDY, wal=False)
 
     def close(self) -> None:
         self._database.close()
@@ -61,9 +80,9 @@ class Ledger:
     def read(self) -> tuple[dict[str, Claim], list[Entry]]:
         with self._database.reading():
             folders = self._database.rows("SELECT key, name, owner FROM folders")
-            files = self._database.rows("SELECT * FROM files ORDER BY folder, name")
+            files = self._database.rows(f"SELECT {_COLUMNS} FROM files ORDER BY folder, name")
         claims = {key: Claim(name, owner) for key, name, owner in folders}
-        return claims, [Entry._make((*row[:-1], os.fsdecode(row[-1]))) for row in files]
+        return claims, [Entry._make(_recoded(row, os.fsdecode)) for row in files]
 
     def update(
         self,
@@ -86,8 +105,8 @@ class Ledger:
                 ((entry.folder, entry.name) for entry in drop),
             )
             database.run_many(
-                "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                ((*entry[:-1], os.fsencode(entry.source)) for entry in put),
+                f"REPLACE INTO files ({_COLUMNS}) VALUES ({', '.join('?' * len(Entry._fields))})",
+                (_recoded(entry, os.fsencode) for entry in put),
             )
 
     def names_at_top(self) -> list[str]:
@@ -97,3 +116,11 @@ class Ledger:
 
     def folders_in_use(self) -> set[str]:
         return set(self._database.column("SELECT DISTINCT folder FROM files"))
+
+
+def _recoded(row: Iterable[Any], recode: Callable[[Any], object]) -> list[Any]:
+    """Paths are stored as the file system's bytes, since not every name is valid text."""
+    values = list(row)
+    for column in _PATHS:
+        values[column] = recode(values[column])
+    return values

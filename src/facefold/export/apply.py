@@ -1,8 +1,8 @@
 """Carrying out a plan. A file gets its name only once it is whole and on the disk."""
 
 import errno
+import hashlib
 import os
-import shutil
 import stat
 import time
 from collections.abc import Iterator
@@ -12,9 +12,11 @@ from pathlib import Path
 
 from facefold.catalog.ledger import Entry, Ledger
 from facefold.errors import ExportError, PhotoError
+from facefold.export.drive import Drive
 from facefold.export.folders import Folders
 from facefold.export.originals import CHANGED
 from facefold.export.plan import ExportPlan, Step
+from facefold.export.rendering import Rendering, rendered
 from facefold.export.safety import EDITED, LAST_COPY
 from facefold.files import NO_ROOM, flush, move_to_free_name, partial_name, reason_for
 from facefold.records import LinkMode, Progress, Skipped
@@ -38,8 +40,20 @@ class Exporter:
     """Failures of single files are added to the plan's lists. A full disk raises OSError."""
 
     def __init__(
-        self, plan: ExportPlan, out: Path, folders: Folders, ledger: Ledger, mode: LinkMode
+        self,
+        plan: ExportPlan,
+        out: Path,
+        folders: Folders,
+        ledger: Ledger,
+        mode: LinkMode,
+        drive: Drive,
     ) -> None:
+        self._drive = drive
+        self._contents = rendered(
+            (step.entry.source, step.entry.recipe)
+            for step in plan.steps
+            if step.action == "write" and step.entry.recipe
+        )
         self._plan, self._folders, self._ledger, self._mode = plan, folders, ledger, mode
         self._staging = os.path.join(out, "")
         self._made: set[str] = set()
@@ -59,6 +73,7 @@ class Exporter:
         with ThreadPoolExecutor(_FLUSHES_AT_ONCE) as pool:
             while count < len(steps):
                 progress("Exporting", count, len(steps))
+                self._drive.check_present()
                 count += self._batch(remaining, pool)
                 self._ledger.update(drop=self._drop, put=self._put)
                 self._put, self._drop = [], []
@@ -75,17 +90,19 @@ class Exporter:
             count += 1
             try:
                 if step.action == "write":
-                    staged.append((step, self._stage(step)))
-                    size += step.entry.size if self._is_copy(step) else 0
+                    staged.append(self._stage(step))
+                    size += step.entry.size if _is_copy(step, self._mode) else 0
                 else:
                     self._take_away(step)
             except (OSError, PhotoError) as error:
                 self._fail(step, error)
             if size > _BATCH_BYTES or time.monotonic() > deadline:
                 break
-        copies = [partial for step, partial in staged if self._is_copy(step)]
+        copies = [partial for step, partial in staged if _is_copy(step, self._mode)]
         shares = (copies[start::_FLUSHES_AT_ONCE] for start in range(_FLUSHES_AT_ONCE))
         list(pool.map(_flush_all, shares))
+        if announced := list(filter(None, (_announcement(step) for step, _ in staged))):
+            self._ledger.update(put=announced)
         for step, partial in staged:
             try:
                 self._publish(step, partial)
@@ -93,20 +110,27 @@ class Exporter:
                 self._fail(step, error)
         return count
 
-    def _is_copy(self, step: Step) -> bool:
-        """A sidecar always is, so that tagging an exported photo never reaches the original's."""
-        return self._mode == "copy" or bool(step.entry.pattern)
-
-    def _stage(self, step: Step) -> str:
+    def _stage(self, step: Step) -> tuple[Step, str]:
+        """The step with what was really written, and where that is."""
         assert step.source
-        partial = self._staging + partial_name()
-        if self._is_copy(step):
-            _copy(step.source.path, partial)
+        source, partial = step.source, self._staging + partial_name()
+        if step.entry.recipe:
+            content = next(self._contents)
+            if isinstance(content, PhotoError):
+                raise content
+            with open(partial, "xb") as file:
+                file.write(content)
+            digest = hashlib.sha256(content).hexdigest()
+            step = step._replace(entry=step.entry._replace(digest=digest, size=len(content)))
+        elif _is_copy(step, self._mode):
+            self._drive.copy(source.path, partial)
         else:
-            _link(step.source.path, partial, self._mode)
-        if not step.source.is_unchanged():
+            _link(source.path, partial, self._mode)
+        if not source.is_unchanged():
             raise PhotoError(CHANGED)
-        return partial
+        if _is_copy(step, self._mode):
+            _copy_stamps(source.path, partial)
+        return step, partial
 
     def _publish(self, step: Step, partial: str) -> None:
         entry = step.entry
@@ -168,9 +192,33 @@ class Exporter:
             self._failed.add((entry.folder, entry.photo))
 
 
-def _copy(source: str, partial: str) -> None:
+def sizes_of(plan: ExportPlan, mode: LinkMode, rendering: Rendering, drive: Drive) -> Iterator[int]:
+    """The room that each step takes. It is negative for a file that goes."""
+    for step in plan.steps:
+        entry = step.entry
+        if step.action != "move" and step.old and step.old.form == "copy":
+            yield -step.old.entry.size
+        if step.action == "write" and entry.recipe:
+            yield rendering.size(entry.source, entry.size)
+        elif step.action == "write" and _is_copy(step, mode) and not drive.clones(entry.source):
+            yield entry.size
+
+
+def _is_copy(step: Step, mode: LinkMode) -> bool:
+    """A sidecar always is, so that tagging an exported photo never reaches the original's."""
+    return mode == "copy" or bool(step.entry.pattern)
+
+
+def _announcement(step: Step) -> Entry | None:
+    """What lets the run after a kill know a content that the plan did not put in the ledger."""
+    known = step.old.entry if step.old else step.entry
+    if not step.entry.recipe and known.digest == step.entry.digest and not known.recipe:
+        return None
+    return known._replace(pending=f"{step.entry.digest} {step.entry.recipe}")
+
+
+def _copy_stamps(source: str, partial: str) -> None:
     status = os.stat(source)
-    shutil.copyfile(source, partial)
     # FAT and some network drives refuse these, which is no reason to go without the photo.
     with suppress(PermissionError):
         os.utime(partial, ns=(status.st_atime_ns, status.st_mtime_ns))

@@ -48,15 +48,13 @@ class Folders:
 
     def assign(self, people: Iterable[Person], library: str, shared: set[str]) -> dict[Person, str]:
         """Each person's folder. `shared` are those in which another library has files."""
-        # The unnamed go first, so that someone named "Person 2" is the one who gets a number.
-        order = sorted({SEEN_ONCE, *people}, key=lambda person: (bool(person[1]), person[0]))
-        owners = {person: _owner(person, library) for person in order}
+        owners = {person: _owner(person, library) for person in in_order({SEEN_ONCE, *people})}
         keys = {claim.owner: key for key, claim in self.claims.items()}
         wanted = set(owners.values())
         taken = shared | {key for key, claim in self.claims.items() if claim.owner in wanted}
         for person, owner in owners.items():
             if owner not in keys:
-                name = self._free_name(_title(person), taken)
+                name = self._free_name(title_of(person), taken)
                 key = keys[owner] = fold(name)
                 taken.add(key)
                 if key not in self.claims:
@@ -98,7 +96,12 @@ def _owner(person: Person, library: str) -> str:
     return json.dumps(name or ([] if person == SEEN_ONCE else [library, number]))
 
 
-def _title(person: Person) -> str:
+def in_order(people: Iterable[Person]) -> list[Person]:
+    """The unnamed go first, so that someone named "Person 2" is the one who gets a number."""
+    return sorted(people, key=lambda person: (bool(person[1]), person[0]))
+
+
+def title_of(person: Person) -> str:
     number, name = person
     title = "Seen once" if person == SEEN_ONCE else name_or_number(name, number, title=True)
     return folder_name(title)

@@ -89,12 +89,12 @@ class NamesInFolder:
             self._stems[stem_of(folded)] += 1
         return True
 
-    def give(self, source: str, patterns: list[str]) -> str:
-        """A free name like the source's. No photo is put beside another one's sidecar.
+    def give(self, source: str, patterns: list[str], alias: str = "") -> str:
+        """A free name like `alias` or the source's. No photo is put beside another one's sidecar.
 
         Two photos share a stem only if their originals do, since x.xmp may turn up later.
         """
-        stem, extension = file_name(os.path.basename(source))
+        stem, extension = file_name(alias or os.path.basename(source))
         needs_stem = any(pattern.startswith("{stem}") for pattern in patterns)
         origin = stem_of(source)
         # Remembered, so that 10,000 files named image.jpg do not each count from 1.

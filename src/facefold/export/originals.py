@@ -15,6 +15,7 @@ from facefold.photos.sidecars import ENDINGS, PATTERNS, sidecars_among
 from facefold.records import Appearance
 
 CHANGED = "changed since the scan; scan again"
+UNPLUGGED = "not there now; is its drive plugged in?"
 
 
 class Source(NamedTuple):
@@ -75,7 +76,7 @@ class Originals:
         try:
             self.by_hash[photo][0].path.stat()
         except FileNotFoundError:
-            return "not there now; is its drive plugged in?"
+            return UNPLUGGED
         except OSError as error:
             return reason_for(error)
         return CHANGED

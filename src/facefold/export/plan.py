@@ -14,6 +14,7 @@ from facefold.catalog.ledger import Entry
 from facefold.export.folders import Folders, check_plain
 from facefold.export.names import NamesInFolder
 from facefold.export.originals import Originals, Source, digest_of, source_at
+from facefold.export.rendering import PRIVATE, Rendering
 from facefold.export.safety import EDITED, LAST_COPY, ExportedFile, Safety, inspect, other_name
 from facefold.records import LinkMode, Progress, Skipped
 
@@ -40,6 +41,8 @@ class ExportPlan:
     """Photos already in place, by folder."""
     missing: set[str] = field(default_factory=set)
     """The photos that a folder has to do without."""
+    dead: set[Entry] = field(default_factory=set)
+    """Links that are moved, and still lead nowhere."""
     skipped: dict[str, str] = field(default_factory=dict)
     kept: list[Skipped] = field(default_factory=list)
 
@@ -55,9 +58,10 @@ class Planner:
         entries: list[Entry],
         library: str,
         mode: LinkMode,
+        rendering: Rendering,
     ) -> None:
         self._wanted, self._originals, self._folders = wanted, originals, folders
-        self._library, self._mode = library, mode
+        self._library, self._mode, self._rendering = library, mode, rendering
         self._plan = ExportPlan()
         self._entries: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
         for entry in entries:
@@ -104,16 +108,32 @@ class Planner:
         if entry.pattern:
             self._patterns[entry.photo].add(entry.pattern)
         key = entry.folder, entry.photo, entry.pattern
-        if entry.folder in self._wanted.get(entry.photo, ()) and key not in self._in_place:
+        if self._belongs(entry) and key not in self._in_place:
             self._in_place[key] = held
         elif held.state != "absent":
             self._stale[entry.photo].append(held)
+
+    def _belongs(self, entry: Entry) -> bool:
+        return (
+            entry.folder in self._wanted.get(entry.photo, ())
+            and entry.alias == self._alias(entry.folder, entry.photo)
+            and (not entry.pattern or self._rendering.carries(entry.pattern))
+        )
+
+    def _alias(self, folder: str, photo: str) -> str:
+        return self._rendering.alias(photo, str(self._originals.by_hash[photo][0].path), folder)
+
+    def _recipe(self, photo: str) -> str:
+        if self._mode != "copy" or photo not in self._originals.by_hash:
+            return ""
+        return self._rendering.recipe(str(self._originals.by_hash[photo][0].path))
 
     def _plan_photo(self, photo: str) -> None:
         stale = self._stale.get(photo, [])
         folders = self._wanted.get(photo, [])
         sidecars = self._originals.sidecars(photo) if folders or stale else {}
-        patterns = sorted({*sidecars, *self._patterns.get(photo, ())})
+        known = {*sidecars, *self._patterns.get(photo, ())}
+        patterns = sorted(filter(self._rendering.carries, known))
         placed = {folder: self._place(folder, photo, stale, patterns) for folder in folders}
         staying = set()
         for held in stale:
@@ -122,7 +142,8 @@ class Planner:
         loose = [held for held in stale if held.entry.pattern and held.entry.folder not in staying]
         for folder, name in placed.items():
             for pattern in patterns if name else ():
-                entry = Entry(folder, name, self._library, photo, pattern)
+                alias = self._alias(folder, photo)
+                entry = Entry(folder, name, self._library, photo, pattern, alias=alias)
                 self._place_sidecar(entry, source_at(sidecars.get(pattern, "")), loose)
         for held in loose:
             self._retire(held, [sidecars.get(held.entry.pattern, "")])
@@ -136,43 +157,63 @@ class Planner:
             self._keep_up(here)
             return here.entry.name
         original = self._originals.by_hash[photo][0]
-        if not here and (twin := self._names_in(folder).twin(photo, original.size)):
+        alias, recipe = self._alias(folder, photo), self._recipe(photo)
+        may_be_there = not here and not alias and recipe in ("", PRIVATE)
+        if may_be_there and (twin := self._names_in(folder).twin(photo, original.size)):
             self._plan.unchanged[folder] += 1
             return twin
         mover = self._mover(stale, "")
         source = None if mover and self._is_as_asked(mover) else self._originals.source(photo)
+        usable = source or (mover and self._will_do(mover))
+        if not usable:
+            self._lack(photo)
         if source:
             wish = source.path
-        elif mover:
+        elif mover and mover.entry.recipe == recipe:
             wish = mover.entry.source
         else:
-            self._plan.missing.add(photo)
-            self._plan.skipped[str(original.path)] = self._originals.why_missing(photo)
             return ""
-        name = here.entry.name if here else self._names_in(folder).give(wish, patterns)
+        name = here.entry.name if here else self._names_in(folder).give(wish, patterns, alias)
+        entry = Entry(folder, name, self._library, photo, alias=alias)
         if source:
-            self._write(Entry(folder, name, self._library, photo), source)
+            self._write(entry, source)
         elif mover:
-            self._move(mover, folder, name, stale)
+            moved = self._move(mover, entry, stale)
+            if not usable:
+                self._plan.dead.add(moved)
         return name
+
+    def _lack(self, photo: str) -> None:
+        self._plan.missing.add(photo)
+        self._plan.skipped[self._originals.paths(photo)[0]] = self._originals.why_missing(photo)
 
     def _keep_up(self, here: ExportedFile) -> None:
         """A photo that is in place changes only to become the kind of file that was asked for."""
         entry = here.entry
         if here.state == "edited":
             self._keep(here, EDITED)
-        elif not self._is_as_asked(here) and (source := self._originals.source(entry.photo)):
+        elif not self._is_as_asked(here):
+            source = self._originals.source(entry.photo)
             # The copy may be the only sound one, so the original is read before it goes.
-            sound = here.form != "copy" or digest_of(source.path) == entry.photo
-            if sound and not self._safety.obstacle(here):
+            sound = source and (here.form != "copy" or digest_of(source.path) == entry.photo)
+            obstacle = self._safety.obstacle(here) if sound else LAST_COPY
+            if source and not obstacle:
                 self._write(entry, source, here)
                 return
+            if not self._will_do(here):
+                self._lack(entry.photo)
+                return
+            self._keep(here, obstacle or LAST_COPY)
         self._plan.unchanged[entry.folder] += 1
 
     def _is_as_asked(self, held: ExportedFile) -> bool:
-        if held.form == "symlink" and not os.path.exists(held.path):
+        return held.form == self._mode and self._will_do(held)
+
+    def _will_do(self, held: ExportedFile) -> bool:
+        """A copy does in place of a link, while the original is away. No symbolic link does."""
+        if held.form == "symlink" and (self._mode != "symlink" or not os.path.exists(held.path)):
             return False
-        return held.form == self._mode
+        return held.entry.recipe == self._recipe(held.entry.photo)
 
     def _place_sidecar(
         self, entry: Entry, source: Source | None, loose: list[ExportedFile]
@@ -196,7 +237,7 @@ class Planner:
                 if source and digest_of(there) != digest_of(source.path):
                     self._plan.skipped[source.path] = f"another file is at {there}"
             elif mover and not (source and _is_outdated(mover, source)):
-                self._move(mover, entry.folder, entry.name, loose)
+                self._move(mover, entry, loose)
             elif source:
                 self._write(entry, source)
 
@@ -206,11 +247,12 @@ class Planner:
         )
         return next((held for held in movable if not self._safety.is_original(held)), None)
 
-    def _move(self, held: ExportedFile, folder: str, name: str, stale: list[ExportedFile]) -> None:
+    def _move(self, held: ExportedFile, to: Entry, stale: list[ExportedFile]) -> Entry:
         stale.remove(held)
-        entry = held.entry._replace(folder=folder, name=name)
+        entry = held.entry._replace(folder=to.folder, name=to.name, alias=to.alias)
         self._plan.put.append(entry._replace(mtime_ns=None))
         self._plan.steps.append(Step("move", entry, held))
+        return entry
 
     def _write(self, entry: Entry, source: Source, replaced: ExportedFile | None = None) -> None:
         digest = digest_of(source.path) if entry.pattern else entry.photo
@@ -223,6 +265,7 @@ class Planner:
             mtime_ns=None,
             source_mtime_ns=source.mtime_ns,
             source=source.path,
+            recipe="" if entry.pattern else self._recipe(entry.photo),
         )
         if not replaced:
             self._plan.put.append(entry)

@@ -61,7 +61,7 @@ def inspect(entry: Entry, path: str, originals: Originals) -> ExportedFile:
             form = "hardlink"
             if originals.hash_at.get(twin, entry.photo) != entry.photo:
                 current = _following(entry, twin, status, originals)
-        current = current or _by_content(entry, path, status, originals)
+        current = current or _by_content(entry, path, status)
     if current is None:
         return ExportedFile(entry, path, "foreign" if entry.mtime_ns is None else "edited", form)
     return ExportedFile(current, path, "intact", form, signature(status))
@@ -71,7 +71,13 @@ def _following(entry: Entry, source: str, status: os.stat_result, originals: Ori
     """A link shows whatever its original has become, so it stands for that photo."""
     photo = originals.hash_at.get(source, entry.photo)
     return entry._replace(
-        photo=photo, digest=photo, source=source, size=status.st_size, mtime_ns=status.st_mtime_ns
+        photo=photo,
+        digest=photo,
+        source=source,
+        size=status.st_size,
+        mtime_ns=status.st_mtime_ns,
+        recipe="",
+        pending="",
     )
 
 
@@ -83,21 +89,21 @@ def _hard_linked_original(entry: Entry, status: os.stat_result, originals: Origi
     return None
 
 
-def _by_content(
-    entry: Entry, path: str, status: os.stat_result, originals: Originals
-) -> Entry | None:
-    if (status.st_size, status.st_mtime_ns) == (entry.size, entry.mtime_ns):
+def _by_content(entry: Entry, path: str, status: os.stat_result) -> Entry | None:
+    if not entry.pending and (status.st_size, status.st_mtime_ns) == (entry.size, entry.mtime_ns):
         return entry
     # After a kill, or a copy of OUT that lost the dates, only the content can tell.
-    if not entry.pattern and status.st_size != entry.size:
+    if not entry.pending and status.st_size != entry.size:
         return None
-    digest = digest_of(path)
-    if digest != entry.digest:
-        # The kill may have come just after a sidecar was brought up to date.
-        newer = originals.sidecars(entry.photo).get(entry.pattern)
-        if digest is None or newer is None or digest != digest_of(newer):
-            return None
-    return entry._replace(digest=digest, size=status.st_size, mtime_ns=status.st_mtime_ns)
+    if (digest := digest_of(path)) is None:
+        return None
+    coming, _, recipe = entry.pending.partition(" ")
+    if digest == coming:
+        entry = entry._replace(recipe=recipe)
+    elif digest != entry.digest:
+        return None
+    size, mtime_ns = status.st_size, status.st_mtime_ns
+    return entry._replace(digest=digest, size=size, mtime_ns=mtime_ns, pending="")
 
 
 class Safety:

@@ -51,6 +51,12 @@ def corrected(pixels: Pixels, profile: bytes | None) -> Pixels:
     return pixels if transform is None else np.asarray(transform.apply(Image.fromarray(pixels)))
 
 
+def left_in(profile: bytes | None) -> bytes | None:
+    """The profile, if it still describes the pixels that `corrected` returns."""
+    is_rgb = profile is not None and profile[16:20] == b"RGB "
+    return profile if profile and is_rgb and _transform_to_srgb(profile) is None else None
+
+
 def _scaled_to_bytes(image: Image.Image) -> Image.Image:
     values = np.asarray(image)
     if values.dtype.kind == "f":

@@ -12,7 +12,7 @@ import simplejpeg
 from PIL import ExifTags, Image, ImageFile
 
 from facefold.errors import PhotoError
-from facefold.photos.colour import Pixels, corrected, rgb_pixels
+from facefold.photos.colour import Pixels, corrected, left_in, rgb_pixels
 from facefold.photos.dates import PhotoDate, from_exif
 from facefold.photos.formats import MAX_JPEG_SCANS, MAX_PAGES, MAX_PIXELS, MAX_SIDE
 from facefold.photos.jpeg_segments import END_OF_IMAGE, START_OF_SCAN, ended_properly
@@ -84,6 +84,8 @@ class Decoder:
         self._mode = image.mode
         self._loaded: Image.Image | None = None
         self._profile: bytes | None = image.info.get("icc_profile")
+        self.header: Image.Image | None = None
+        """What holds the EXIF, where the pixels are a preview from another file."""
         self.xmp = _packets(image)
         self.orientation, self.date = read_exif(image)
         if name in ("HEIF", "JXL") and image.info.get("original_orientation") in TURNS:
@@ -98,6 +100,13 @@ class Decoder:
     def _turn_left_to_do(self) -> int:
         """The readers of HEIF, JPEG XL and TIFF turn the pixels themselves."""
         return 1 if self._name in ("HEIF", "JXL", "TIFF") else self.orientation
+
+    def exif(self) -> Image.Exif:
+        with decoding(self._name):
+            return (self.header or self._open()).getexif()
+
+    def profile(self) -> bytes | None:
+        return left_in(self._profile)
 
     def reduction(self, scale: float) -> int:
         """By how much the cheapest decode of at least `scale` divides each side."""

@@ -11,6 +11,8 @@ from facefold.photos.formats import format_of, why_unread
 from facefold.photos.reading import read_bytes
 
 if TYPE_CHECKING:
+    from PIL.Image import Exif
+
     from facefold.photos.colour import Pixels
     from facefold.photos.decoders import Decoder
 
@@ -46,14 +48,24 @@ class Picture:
         self._decoded[wanted] = self._decoder.decode(wanted)
         return self._decoded[wanted]
 
+    def exif(self) -> Exif:
+        return self._decoder.exif()
 
-def open_photo(source: Path | bytes, page: int = 0) -> Picture:
-    """Open a photo by its content, whatever its name. Raises `PhotoError` with the reason."""
+    def profile(self) -> bytes | None:
+        """The ICC profile that `pixels` are in. It is near sRGB, for which None stands."""
+        return self._decoder.profile()
+
+
+def open_photo(source: Path | bytes, page: int = 0, *, at_least: int | None = None) -> Picture:
+    """Open a photo by its content, whatever its name. Raises `PhotoError` with the reason.
+
+    A RAW file whose preview is shorter than `at_least` pixels is developed at full size.
+    """
     data = source if isinstance(source, bytes) else read_bytes(Path(source))
-    return Picture(_decoder_for(data, page))
+    return Picture(_decoder_for(data, page, at_least))
 
 
-def _decoder_for(data: bytes, page: int) -> Decoder:
+def _decoder_for(data: bytes, page: int, at_least: int | None) -> Decoder:
     """A file's first bytes choose its decoder, and no other is tried."""
     from facefold.photos import decoders, raw
 
@@ -62,7 +74,7 @@ def _decoder_for(data: bytes, page: int) -> Decoder:
         raise PhotoError(why_unread(data))
     with decoders.decoding(name):
         if name == "RAW" or (name == "TIFF" and raw.is_raw_tiff(data)):
-            return raw.preview_decoder(data)
+            return raw.preview_decoder(data, at_least)
         return (decoders.JpegDecoder if name == "JPEG" else decoders.Decoder)(data, name, page)
 
 

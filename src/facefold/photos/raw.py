@@ -12,6 +12,7 @@ _Tag = ExifTags.Base
 _SENSOR_DATA = (32803, 34892)  # PhotometricInterpretation: colour filter array, linear raw
 _ORIENTATION_OF_FLIP = {0: 1, 1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}  # LibRaw's numbering
 _LEAST_PREVIEW_SIDE = 640
+_NEARLY_FULL = 0.9
 
 
 def is_raw_tiff(data: bytes) -> bool:
@@ -25,7 +26,7 @@ def is_raw_tiff(data: bytes) -> bool:
     )
 
 
-def preview_decoder(data: bytes) -> Decoder:
+def preview_decoder(data: bytes, at_least: int | None = None) -> Decoder:
     try:
         import rawpy
     except ImportError as error:
@@ -42,11 +43,14 @@ def preview_decoder(data: bytes) -> Decoder:
             else:
                 decoder = _of(Image.fromarray(preview))
         enough = min(_LEAST_PREVIEW_SIDE, sizes.width // 2)
+        if at_least:
+            enough = min(at_least, int(_NEARLY_FULL * max(sizes.width, sizes.height)))
         if decoder is None or max(decoder.upright_size) < enough:
-            developed = raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0)
+            developed = raw.postprocess(half_size=not at_least, use_camera_wb=True, user_flip=0)
             decoder = _of(Image.fromarray(developed))
     decoder.orientation = _ORIENTATION_OF_FLIP.get(sizes.flip, 1)
     header = _first_directory(data)
+    decoder.header = header if header.info else None
     decoder.date = read_exif(header)[1] or decoder.date
     if isinstance(packet := header.getexif().get(_Tag.XMLPacket), bytes):
         decoder.xmp = [packet]
