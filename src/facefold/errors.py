@@ -44,6 +44,14 @@ class ExportError(FacefoldError):
     """The output folder cannot be used."""
 
 
+class UnpluggedError(ExportError):
+    """An export that the library remembers, or its drive, is not there."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause}. Plug it in, or start afresh in that place with `anew=True`")
+        self.cause = cause
+
+
 @contextmanager
 def photo_as_input(path: object) -> Iterator[None]:
     """A photo that was asked for by name cannot be skipped, so its error names it."""

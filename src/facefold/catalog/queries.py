@@ -160,19 +160,21 @@ def find(
     without: Sequence[int],
     since: date | None,
     until: date | None,
+    any_of: Sequence[int] = (),
 ) -> list[Photo]:
     """The search walks the photos of `together[0]`, so put the rarest person first."""
-    shows = "EXISTS (SELECT 1 FROM faces WHERE photo = photos.id AND person = ?)"
+    shows = f"EXISTS (SELECT 1 FROM faces WHERE photo = photos.id AND +person {AMONG})"
+    groups = [*([person] for person in together), *([any_of] if any_of else [])]
     conditions = [
-        "photos.id IN (SELECT photo FROM faces WHERE person = ?)",
-        *[shows] * (len(together) - 1),
-        *[f"NOT {shows}"] * len(without),
+        f"photos.id IN (SELECT photo FROM faces WHERE person {AMONG})",
+        *[shows] * (len(groups) - 1),
+        f"NOT {shows}",
         f"coalesce({_DAY} >= ?, ?) AND coalesce({_DAY} <= ?, ?)",
     ]
     days = [value for day in (since, until) for value in (day and day.isoformat(), day is None)]
     rows = db.rows(
         f"{_PHOTO} AND {' AND '.join(conditions)} ORDER BY {_DAY}, taken, path",
-        [*together, *without, *days],
+        [*map(listed, groups), listed(without), *days],
     )
     return [_photo(row) for row in rows]
 

@@ -19,6 +19,10 @@ Key = Literal[
     "rerank",  # the stored ranks are out of date
     "revision",  # rises with every decision and undo
     "spare",  # the revision that the spare copy of the decisions has
+    "folders",  # these two are `catalog.remembered`'s
+    "exports",
+    "examples",  # the photos that people were enrolled from
+    "roster",
 ]
 
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from facefold.catalog.remembered import Only
 from facefold.errors import InputError
 from facefold.export.folders import SEEN_ONCE, Person
 from facefold.records import Appearance
 
-Only = Literal["named", "confirmed"]
 Reason = Literal["withheld", "references", "not_chosen", "hidden", "without_people"]
 
 

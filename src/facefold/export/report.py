@@ -66,6 +66,8 @@ class ExportReport:
     """The named people for whom there is no photo."""
     failure: str | None
     """Why OUT is not what was asked for. None if it is."""
+    opted_out: tuple[str, ...] = ()
+    """The people whose photos are withheld."""
 
 
 @dataclass

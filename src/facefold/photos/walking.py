@@ -37,7 +37,7 @@ def walk(
 ) -> Iterator[Found]:
     """Everything under `roots` (folders or single files), in an order fixed by the names.
 
-    `exclude` holds globs, matched in any letter case against the end of each path. The folders
+    `exclude` holds globs, matched in any letter case against the end of each path. The paths
     in `skip`, exports and libraries are not entered unless they are roots. A link to a folder is
     followed unless it leads into a root, above one, or somewhere already seen.
 
@@ -101,7 +101,8 @@ class _Walker:
                 elif name in exported:
                     yield Other(folder / name, "exported")
                 elif not _is_folder(entry):
-                    files[name] = entry
+                    if real + name + os.sep not in self._skip:
+                        files[name] = entry
                 elif target := self._destination(entry, real):
                     below.append((folder / name, target))
             yield from classify(folder, files, self._wanted)

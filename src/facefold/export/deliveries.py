@@ -1,0 +1,121 @@
+"""A folder or a zip per person, as the library remembers it."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from facefold.catalog import queries, recipients, remembered, settings
+from facefold.catalog.database import Database
+from facefold.catalog.remembered import Export, Someone
+from facefold.decisions.names import label
+from facefold.errors import InputError
+from facefold.export.audience import Audience
+from facefold.export.rendering import Rendering
+from facefold.export.report import ExportReport
+from facefold.export.run import export_photos
+from facefold.records import Progress
+
+
+def deliver(
+    db: Database,
+    asked: Export,
+    *,
+    everyone: bool = False,
+    dry_run: bool = False,
+    progress: Progress,
+) -> ExportReport:
+    """Whoever opted out of this export before stays out, unless `everyone` is asked for."""
+    out = Path(asked.path)
+    known = remembered.export_at(db, out, album=False)
+    with db.reading():
+        without = _up_to_date(
+            db, [*(known.without if known and not everyone else ()), *asked.without]
+        )
+        export = replace(asked, without=without, within=_joined(known, asked))
+        rendering = rendering_for(db, export)
+        audience = _audience(db, export, private=rendering.private)
+        appearances = list(queries.appearances(db))
+    if export.only and not recipients.names(db):
+        raise InputError(f'nobody has a name yet, so `only="{export.only}"` would export nothing')
+    # Plain folders can be brought up to date in part. The other options hold for all that is there.
+    is_plain = not (export.zip or export.only or without or (known and known.zip))
+    within = asked.within if is_plain else export.within
+    report = export_photos(
+        appearances,
+        out,
+        library=settings.library_id(db),
+        mode=export.mode,
+        dry_run=dry_run,
+        within=None if within is None else list(map(Path, within)),
+        audience=audience,
+        rendering=rendering,
+        zipped=export.zip,
+        starting=lambda: remembered.put_export(db, export),
+        progress=progress,
+    )
+    return replace(report, opted_out=tuple(label(db, each) for each in _opted_out(db, without)))
+
+
+def rendering_for(db: Database, export: Export) -> Rendering:
+    """A zip is made to be handed over, and so is everything from a library with a roster."""
+    private = export.zip or recipients.has_roster(db)
+    names = tuple(recipients.names(db, hidden=True).values()) if private else ()
+    return Rendering(jpeg=export.jpeg, max_size=export.max_size, private=private, names=names)
+
+
+def references(db: Database, *, private: bool) -> set[str]:
+    """A roster's photos are in no export. Other examples may be family photos like any."""
+    photos = recipients.roster_photos(db)
+    if private:
+        photos |= recipients.examples_outside(db, (each.path for each in remembered.folders(db)))
+    return photos
+
+
+def _audience(db: Database, export: Export, *, private: bool) -> Audience:
+    is_chosen = private or bool(export.only or export.without)
+    opted_out = _opted_out(db, export.without)
+    return Audience(
+        only=export.only,
+        confirmed=recipients.confirmed(db) if export.only == "confirmed" else frozenset(),
+        withheld=_withheld(db, export.without) if export.without else frozenset(),
+        references=references(db, private=is_chosen),
+        hidden=recipients.with_hidden_people(db),
+        expected={
+            person: name
+            for person, name in recipients.names(db).items()
+            if is_chosen and person not in opted_out
+        },
+    )
+
+
+def _withheld(db: Database, without: Sequence[Someone]) -> set[str]:
+    """Their photos, and those about which the library would ask whether it is them."""
+    sure = set(_opted_out(db, without))
+    people = set(sure)
+    faces = {face for each in without if each.person not in sure for face in each.faces}
+    with closing(queries.open_questions(db)) as questions:
+        for question in questions:
+            if {question.person, question.other} & sure:
+                people.update(filter(None, (question.person, question.other)))
+                faces.add(question.other_face)
+    return recipients.showing(db, people, faces)
+
+
+def _opted_out(db: Database, without: Iterable[Someone]) -> list[int]:
+    return list(dict.fromkeys(filter(None, (remembered.who_is_now(db, each) for each in without))))
+
+
+def _up_to_date(db: Database, people: Iterable[Someone]) -> list[Someone]:
+    """One who was merged into another stays as they were, since that may be undone."""
+    by_person = {each.person: each for each in people}
+    return [
+        remembered.someone(db, person) if remembered.who_is_now(db, each) == person else each
+        for person, each in by_person.items()
+    ]
+
+
+def _joined(known: Export | None, asked: Export) -> list[str] | None:
+    if known is None or asked.within is None:
+        return asked.within
+    return None if known.within is None else list(dict.fromkeys([*known.within, *asked.within]))
