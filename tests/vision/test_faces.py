@@ -139,3 +139,20 @@ def test_group_photos_yield_more_faces_than_opencv_at_full_size(pack_folder, dat
     theirs = detection.measure(detection.opencv(1024), "as-is", every=3)
     assert ours["recall"] > theirs["recall"]
     assert ours["precision"] > 0.94
+
+
+@pytest.mark.parametrize("gap", [0, 30])
+def test_each_print_on_an_album_page_lies_its_own_way(yunet, data, gap):
+    prints = sorted((data / "lfw").glob("B*/*_0001.jpg"))[:6]
+    side = 250 + 2 * gap
+    tiles = [
+        np.pad(np.rot90(open_photo(path).pixels(), turn), [(gap, gap)] * 2 + [(0, 0)])
+        for path, turn in zip(prints, (0, 1, 0, 3, 2, 1), strict=True)
+    ]
+    page = np.vstack([np.hstack(tiles[:3]), np.hstack(tiles[3:])])
+    found = find_faces(photo(page), yunet)
+    for place, path in enumerate(prints):
+        middle = Box(place % 3 * side + gap + 75, place // 3 * side + gap + 75, 100, 100)
+        face = max(found, key=lambda each: each.box.overlap(middle))
+        alone = find_faces(open_photo(path), yunet)
+        assert max(face.descriptor @ each.descriptor for each in alone) > 0.85

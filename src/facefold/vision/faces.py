@@ -1,14 +1,16 @@
 """From one photo to its faces: box, descriptor, quality and thumbnail."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from facefold.photos import Picture, jpeg_bytes
 from facefold.records import Box, FoundFace
 from facefold.vision.canvas import Canvas
 from facefold.vision.geometry import centred
-from facefold.vision.networks import Floats, Networks
+from facefold.vision.networks import Embedder, Floats, Image, Networks
 from facefold.vision.quality import face_quality, measure
-from facefold.vision.search import ENOUGH_FACE, QUARTER, search_faces
+from facefold.vision.search import ENOUGH_FACE, QUARTER, Sighting, search_faces
 
 THUMBNAIL_SIZE = 128
 
@@ -17,10 +19,19 @@ _THUMBNAIL_FILL = 0.75
 
 def find_faces(picture: Picture, networks: Networks) -> list[FoundFace]:
     """Every face in a photo, best first, whichever way up it lies."""
+    faces, canvas = search_faces(picture, networks.detector)
+    crops = [aligned(face, canvas, networks.embedder) for face in faces]
+    return described(faces, crops, canvas, networks)
+
+
+def aligned(face: Sighting, canvas: Canvas, embedder: Embedder) -> Image:
+    return canvas.view(embedder.transform(face.box, face.landmarks), embedder.size, embedder.size)
+
+
+def described(
+    faces: Sequence[Sighting], crops: Sequence[Image], canvas: Canvas, networks: Networks
+) -> list[FoundFace]:
     detector, embedder = networks.detector, networks.embedder
-    faces, canvas = search_faces(picture, detector)
-    transforms = (embedder.transform(face.box, face.landmarks) for face in faces)
-    crops = [canvas.view(transform, embedder.size, embedder.size) for transform in transforms]
     found = []
     for face, crop, descriptor in zip(faces, crops, embedder.embed(crops), strict=True):
         certainty = (face.score - detector.doubtful) / (1 - detector.doubtful)
@@ -29,7 +40,7 @@ def find_faces(picture: Picture, networks: Networks) -> list[FoundFace]:
             descriptor = (descriptor + embedder.embed([crop[:, ::-1]])[0]) / 2
         found.append(
             FoundFace(
-                box=_inside(face.box, picture),
+                box=inside(face.box, canvas),
                 score=face.score,
                 quality=face_quality(measure(crop, face.box, face.landmarks, certainty)),
                 descriptor=descriptor / np.linalg.norm(descriptor),
@@ -56,9 +67,9 @@ def _thumbnail(canvas: Canvas, box: Floats, turn: int) -> bytes:
     return jpeg_bytes(canvas.view(transform, THUMBNAIL_SIZE, THUMBNAIL_SIZE))
 
 
-def _inside(box: Floats, picture: Picture) -> Box:
+def inside(box: Floats, canvas: Canvas) -> Box:
     x, y, width, height = box.tolist()
-    left = min(max(round(x), 0), picture.width - 1)
-    top = min(max(round(y), 0), picture.height - 1)
-    right, bottom = min(round(x + width), picture.width), min(round(y + height), picture.height)
+    left = min(max(round(x), 0), canvas.width - 1)
+    top = min(max(round(y), 0), canvas.height - 1)
+    right, bottom = min(round(x + width), canvas.width), min(round(y + height), canvas.height)
     return Box(left, top, max(right - left, 1), max(bottom - top, 1))

@@ -2,7 +2,8 @@
 
 A sweep of a small overview proposes faces, and a close look settles each doubtful one. A photo
 pays for more only on evidence: finer sweeps when its faces are small or many, turned sweeps when
-its best face is not upright, and a second decode when a face has too few pixels.
+its best face is not upright or it looks like a page of prints, and a second decode when a face has
+too few pixels.
 """
 
 import math
@@ -15,6 +16,7 @@ import numpy as np
 
 from facefold.errors import PhotoError
 from facefold.photos import Picture
+from facefold.vision.album_pages import may_be_prints
 from facefold.vision.canvas import Canvas
 from facefold.vision.geometry import centred, invert, mirrored, moved, overlaps, suppress
 from facefold.vision.networks import Detector, Floats
@@ -41,6 +43,8 @@ _CLEARLY = 0.03
 # Tiles bound a network's memory. A face wider than their overlap is left to a coarser sweep.
 _TILE, _OVERLAP = 1280, 256
 _SAME_FACE = 0.5
+# A face of this share of the longer side leaves no room for a second print.
+_NO_ROOM = 1 / 3
 
 QUARTER = math.pi / 2
 
@@ -97,6 +101,15 @@ def search_faces(picture: Picture, detector: Detector) -> tuple[list[Sighting], 
     return search.run(), search.canvas
 
 
+def search_frame(
+    picture: Picture, detector: Detector, *, thorough: bool
+) -> tuple[list[Sighting], Canvas]:
+    """The same for a frame of a video, which has one way up. Unless `thorough`, only the overview
+    is swept: the frames around it get the closer search."""
+    search = _Search(picture, detector)
+    return search.run(one_way_up=True) if thorough else search.glance(), search.canvas
+
+
 def _overview_zoom(width: int, height: int) -> float:
     """A panorama gets more pixels than other photos, or its faces would vanish."""
     short, long = sorted((width, height))
@@ -143,10 +156,11 @@ class _Search:
         # Most of a JPEG's decoding time is the same at any scale, so take enough for one finer
         # sweep and for most faces at once.
         self.canvas = Canvas(picture, 1.5 * self._overview)
+        self._overview_pixels = picture.pixels(min(self._overview, self.canvas.finest))
         self._looker = _Looker(self.canvas, detector)
         self._minor_size = max(_MINOR_IN_OVERVIEW / self._overview, _MINOR_IN_PHOTO)
 
-    def run(self) -> list[Sighting]:
+    def run(self, *, one_way_up: bool = False) -> list[Sighting]:
         faces = self._coarse(0)
         if _best(faces) < self._bars.turned:
             bar = self._bars.turned if faces else self._bars.confident
@@ -157,9 +171,39 @@ class _Search:
             trusted = [f for f in faces if f.turn == turn or f.score >= self._bars.sure]
             faces = _distinct(trusted + self._coarse(turn))
         faces = self._finer(faces, turn)
+        if not one_way_up and self._may_lie_any_way(faces, turn):
+            faces = self._every_way(faces, turn)
+        return self._refine_all(faces)
+
+    def glance(self) -> list[Sighting]:
+        return self._refine_all(self._coarse(0))
+
+    def _refine_all(self, faces: Sequence[Sighting]) -> list[Sighting]:
         sizes = [face.size for face in faces if face.score >= self._bars.confident]
         self.canvas.require(ENOUGH_FACE / min(sizes, default=math.inf))
         return [refined for face in faces if (refined := self._refine(face))]
+
+    def _may_lie_any_way(self, faces: Sequence[Sighting], turn: int) -> bool:
+        longest = max(self.canvas.width, self.canvas.height)
+        if not faces or max(face.size for face in faces) > _NO_ROOM * longest:
+            return False
+        mixed = any(face.turn != turn and face.score >= self._bars.turned for face in faces)
+        return mixed or may_be_prints(self._overview_pixels)
+
+    def _every_way(self, faces: list[Sighting], turn: int) -> list[Sighting]:
+        """With the faces of the other turns. The best sighting of each tells its way up."""
+        for other in {0, 1, 2, 3} - {turn}:
+            proposals = _sweep(self.canvas, self._detector, self._overview, other)
+            known = np.array([face.box for face in faces])
+            for proposal in _distinct([p for p in proposals if p.score >= self._bars.confident]):
+                shared = overlaps(proposal.box, known, of_smaller=True)
+                if shared.max() > _SAME_FACE and faces[shared.argmax()].score >= proposal.score:
+                    continue
+                face = self._settle(proposal, other, witness=True)
+                if face and face.score >= self._bars.turned and face.size >= MIN_FACE:
+                    faces.append(face)
+            faces = _distinct(faces)
+        return faces
 
     def _way_up(self, faces: Sequence[Sighting]) -> int:
         """The best faces vote. The rest were not tried in every turn."""
