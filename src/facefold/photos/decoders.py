@@ -117,7 +117,7 @@ class Decoder:
     def decode(self, reduction: int) -> Pixels:
         with decoding(self._name):
             pixels = corrected(self._stored_pixels(reduction), self._profile)
-            return _upright(pixels, self._turn_left_to_do)
+            return upright(pixels, self._turn_left_to_do)
 
     def _stored_pixels(self, reduction: int) -> Pixels:
         image = self._loaded or self._open()
@@ -221,7 +221,7 @@ def read_exif(image: Image.Image) -> tuple[int, PhotoDate | None]:
     return orientation, date
 
 
-def _upright(pixels: Pixels, orientation: int) -> Pixels:
+def upright(pixels: Pixels, orientation: int) -> Pixels:
     if orientation == 1:
         return pixels
     import cv2  # many times quicker at this than NumPy, which moves a byte at a time
