@@ -7,21 +7,52 @@ import errno
 import io
 import json
 import os
+import random
 import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from itertools import count
 from pathlib import Path
 
+import pytest
 from PIL import Image
 
-from facefold.errors import FacefoldError
+from facefold.errors import ExportError, FacefoldError
 from facefold.export import write_tags
+from facefold.export.audience import Audience
+from facefold.export.rendering import Rendering
 from facefold.records import Box, Region
-from tests.export.shelf import Shelf
+from tests.export.shelf import Shelf, picture
 
 WRITES = {"os.link", "os.symlink", "os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.utime"}
+HANDED_OVER = ("zips", "private", "album", "album zip")
+
+
+def handing_over(shelf, job):
+    """Each of these adds, replaces and removes something that an earlier run made."""
+    one = shelf.add("one.jpg", 1, 2, content=picture(1, comment="Anna and Bo"))
+    two = shelf.add("two.png", 2, content=picture(2, "PNG"))
+    gone = shelf.add("gone.jpg", 3, content=picture(3))
+    shelf.names = {1: "Anna", 2: "Bo", 3: "Cy"}
+    private = Rendering(private=True)
+    if job == "zips":
+        shelf.export(zipped=True, rendering=private)
+        gone.unlink()
+        del shelf.known[gone]
+        shelf.names[1] = "Ann"
+        without = Audience(withheld=shelf.hashes(two))
+        return lambda: shelf.export(zipped=True, rendering=private, audience=without)
+    if job == "private":
+        shelf.export()
+        shelf.regroup(two, 1, 2)
+        without = Audience(withheld=shelf.hashes(gone))
+        return lambda: shelf.export(rendering=private, audience=without)
+    options = {"out": shelf.out.with_suffix(".zip"), "zipped": True} if job == "album zip" else {}
+    shelf.album(one, gone, rendering=Rendering(max_size=40), **options)
+    smaller = Rendering(max_size=20, dates=dict.fromkeys(shelf.hashes(two), "2020-01-02"))
+    return lambda: shelf.album(one, two, rendering=smaller, dropped=shelf.hashes(gone), **options)
 
 
 def prepared(root, job):
@@ -35,6 +66,8 @@ def prepared(root, job):
         write_tags((path, [Region(Box(8, 8, 20, 20), "Old")]) for path in paths[:2])
         items = [(path, [Region(Box(8, 8, 20, 20), "New")] * (path != paths[0])) for path in paths]
         return shelf, lambda: write_tags(items)
+    if job in HANDED_OVER:
+        return shelf, handing_over(shelf, job)
     people = {"a/x.jpg": (1,), "b/x.jpg": (2,), "c/x.jpg": (3, 4), "gone.jpg": (1,), "y.jpg": (4,)}
     paths = [shelf.add(name, *numbers) for name, numbers in people.items()]
     for name in ("a/x.xmp", "y.jpg.xmp"):
@@ -122,33 +155,67 @@ def main(fault, job, root):
     raise AssertionError
 
 
+def mount(disk, size="512k"):
+    disk.mkdir(exist_ok=True)
+    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", disk], check=True)
+
+
 def on_a_small_disk(root):
-    """A little room is made after each failure, so the disk fills at every stage of the job."""
+    """Something else fills the disk once the export has begun, leaving more room each time."""
     shelf = Shelf(root)
     for number in range(6):
-        shelf.add(f"{number}.jpg", number % 2, content=bytes([number]) * 30_000)
-    shelf.export()
-    expected = shelf.tree()
-    (disk := root / "small").mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=512k", "tmpfs", disk], check=True)
-    shelf.out = disk / "out"
-    shelf.out.mkdir()
-    (disk / "ballast").write_bytes(bytes(504 * 1024))
-    for failures in range(60):
-        try:
-            shelf.export()
-        except FacefoldError as error:
-            assert "space" in str(error), error
-            assert shelf.tree().items() <= expected.items()
-            os.truncate(disk / "ballast", (496 - 8 * failures) * 1024)
-        else:
-            assert shelf.tree() == expected
-            return failures
-    raise AssertionError("never fitted")
+        noise = Image.frombytes("RGB", (100, 100), random.Random(number).randbytes(30_000))
+        noise.save(file := io.BytesIO(), "PNG")
+        shelf.add(f"{number}.png", number % 2, content=file.getvalue())
+    originals = shelf.tree(shelf.photos)
+    jobs = {
+        "copies": shelf.export,
+        "private": partial(shelf.export, rendering=Rendering(private=True)),
+        "zips": partial(shelf.export, zipped=True),
+        "album": partial(shelf.album, rendering=Rendering(jpeg=True)),
+        "album zip": lambda **how: shelf.album(out=shelf.out / "a.zip", zipped=True, **how),
+    }
+    mount(disk := root / "small")
+
+    def fill(room):
+        (disk / "ballast").write_bytes(bytes(max(shutil.disk_usage(disk).free - room, 0)))
+
+    failures = dict.fromkeys(jobs, 0)
+    for name, job in jobs.items():
+        (out := root / name).mkdir()
+        shelf.out = out
+        job()
+        expected = shelf.tree()
+        (out := disk / "out").mkdir()
+        shelf.out = out
+        while True:
+            try:
+                job(starting=partial(fill, failures[name] * 12_000))
+                break
+            except FacefoldError as error:
+                assert "space" in str(error), error
+                assert shelf.tree().items() <= expected.items()
+                failures[name] += 1
+                assert failures[name] < 30
+            finally:
+                (disk / "ballast").unlink()
+        assert shelf.tree() == expected
+        shutil.rmtree(out)
+
+        out.mkdir()
+        fill(0 if name == "album zip" else 28_000)
+        with pytest.raises(ExportError, match=r"not enough space.* needs .* kB more"):
+            job()
+        assert shelf.tree() == {}
+        shutil.rmtree(out)
+        (disk / "ballast").unlink()
+    assert shelf.tree(shelf.photos) == originals
+    return min(failures.values())
 
 
 if __name__ == "__main__":
-    fault, job, root = sys.argv[1], sys.argv[2], Path(sys.argv[3]) / "job"
+    root = Path(sys.argv[1]) / "job"
     os.fsync = lambda _: None  # a kill loses nothing that the system has, and this is quicker
-    moments = on_a_small_disk(root) if fault == "small" else main(fault, job, root)
-    print(json.dumps({"moments": moments}))
+    fault, *jobs = sys.argv[2:]
+    moments = [on_a_small_disk(root)] if fault == "small" else [main(fault, j, root) for j in jobs]
+    print(json.dumps(moments))

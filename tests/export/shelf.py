@@ -1,14 +1,36 @@
 import hashlib
+import io
 import os
-from dataclasses import replace
+import zipfile
+from dataclasses import astuple, replace
 
-from facefold.export import export_photos
+from PIL import Image
+
+from facefold.export import export_photos, export_selection
 from facefold.files import EXPORT_MARKER
 from facefold.records import Appearance
 
 
+def picture(shade, form="JPEG", size=(64, 48), **options):
+    file = io.BytesIO()
+    Image.new("RGB", size, (shade, 90, 160)).save(file, form, **options)
+    return file.getvalue()
+
+
+def unzipped(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def _checked(report):
+    photos, *parts = astuple(report)[:9]
+    assert sum(parts) == photos
+    assert bool(report.failure) >= bool(report.not_exported or report.skipped)
+    return report
+
+
 class Shelf:
-    """Originals, and a library's view of them. Export never decodes, so any bytes will do."""
+    """Originals, and a library's view of them. Any bytes will do, unless they are converted."""
 
     def __init__(self, root):
         self.photos, self.out = root / "photos", root / "out"
@@ -39,10 +61,14 @@ class Shelf:
         ]
 
     def export(self, **options):
-        report = export_photos(self.appearances(), self.out, **options)
-        parts = report.exported + report.duplicates + report.without_people + report.not_exported
-        assert parts == report.photos
-        return report
+        return _checked(export_photos(self.appearances(), self.out, **options))
+
+    def album(self, *paths, out=None, **options):
+        chosen = {self.known[path].hash for path in paths or self.known}
+        return _checked(export_selection(self.appearances(), chosen, out or self.out, **options))
+
+    def hashes(self, *paths):
+        return {self.known[path].hash for path in paths}
 
     def tree(self, folder=None):
         """Each file's bytes by its relative path, without the export's own records."""

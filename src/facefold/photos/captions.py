@@ -43,6 +43,7 @@ _WORDY_TAGS = frozenset(
 )
 _BYTES_OF_TYPE = {3: 2, 4: 4}
 _COMMENT, _APP1, _IPTC, _SCAN = 0xFE, 0xE1, 0xED, 0xDA
+_PLAIN_XMP_CHUNK = b"iTXtXML:com.adobe.xmp\0\0"
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 
 
@@ -85,14 +86,15 @@ def _check_unpacked(data: bytes) -> None:
 
 
 def _from_png(content: Content) -> None:
-    """Text chunks become private ones, which readers pass by."""
+    """Text chunks become private ones, which readers pass by. XMP may say which way is up."""
     at = 8
     while at + 12 <= len(content):
         end = at + 8 + int.from_bytes(content[at : at + 4])
         kind = bytes(content[at + 4 : at + 8])
         if end + 4 > len(content):
             return
-        if kind in (b"tEXt", b"zTXt", b"iTXt"):
+        is_pruned = content[at + 4 : at + 4 + len(_PLAIN_XMP_CHUNK)] == _PLAIN_XMP_CHUNK
+        if kind in (b"tEXt", b"zTXt", b"iTXt") and not is_pruned:
             content[at + 4 : at + 8] = b"voId"
             _fill(content, at + 8, end)
         if kind != b"IDAT":
