@@ -196,8 +196,9 @@ def sizes_of(plan: ExportPlan, mode: LinkMode, rendering: Rendering, drive: Driv
     """The room that each step takes. It is negative for a file that goes."""
     for step in plan.steps:
         entry = step.entry
-        if step.action != "move" and step.old and step.old.form == "copy":
-            yield -step.old.entry.size
+        old = step.old.entry if step.old and step.old.form == "copy" else None
+        if step.action != "move" and old and (old.recipe or not drive.clones(old.source)):
+            yield -old.size
         if step.action == "write" and entry.recipe:
             yield rendering.size(entry.source, entry.size)
         elif step.action == "write" and _is_copy(step, mode) and not drive.clones(entry.source):
