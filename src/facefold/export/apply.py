@@ -19,6 +19,7 @@ from facefold.export.plan import ExportPlan, Step
 from facefold.export.rendering import Rendering, rendered
 from facefold.export.safety import EDITED, LAST_COPY
 from facefold.files import NO_ROOM, flush, move_to_free_name, partial_name, reason_for
+from facefold.photos.companions import is_companion
 from facefold.records import LinkMode, Progress, Skipped
 
 # Waiting for the disk file by file would take longer than copying, so a batch waits together.
@@ -207,7 +208,7 @@ def sizes_of(plan: ExportPlan, mode: LinkMode, rendering: Rendering, drive: Driv
 
 def _is_copy(step: Step, mode: LinkMode) -> bool:
     """A sidecar always is, so that tagging an exported photo never reaches the original's."""
-    return mode == "copy" or bool(step.entry.pattern)
+    return mode == "copy" or (bool(step.entry.pattern) and not is_companion(step.entry.pattern))
 
 
 def _announcement(step: Step) -> Entry | None:

@@ -13,6 +13,7 @@ from functools import cached_property
 
 from facefold.catalog.ledger import Entry
 from facefold.export.originals import digest_of, source_at
+from facefold.photos.companions import is_companion
 from facefold.photos.sidecars import ENDINGS, sidecar_name, stem_of
 
 _FOLDER_BYTES = 100
@@ -74,10 +75,12 @@ class NamesInFolder:
             stem_of(fold(each.name)): stem_of(each.source) for each in entries if not each.pattern
         }
         self._digests: dict[int, dict[str | None, str]] = {}
-        for name in (*present, *(entry.name for entry in entries)):
+        for entry in entries:
+            self.take(entry.name, entry.pattern)
+        for name in present:
             self.take(name)
 
-    def take(self, name: str) -> bool:
+    def take(self, name: str, pattern: str = "") -> bool:
         """False if the name was in use."""
         folded = fold(name)
         if folded in self._taken:
@@ -85,6 +88,8 @@ class NamesInFolder:
         self._taken.add(folded)
         if ending := folded.endswith(ENDINGS) and max(filter(folded.endswith, ENDINGS), key=len):
             self._sidecar_stems.add(folded.removesuffix(ending))
+        elif is_companion(pattern):
+            self._sidecar_stems.add(stem_of(folded))
         else:
             self._stems[stem_of(folded)] += 1
         return True
@@ -114,7 +119,7 @@ class NamesInFolder:
 
     def for_sidecar(self, pattern: str, name: str) -> str:
         """x.xmp becomes x.jpg.xmp where it would seem to belong to an x.png as well."""
-        is_shared = self._stems[stem_of(fold(name))] > 1
+        is_shared = self._stems[stem_of(fold(name))] > 1 and not is_companion(pattern)
         return sidecar_name(pattern.replace("{stem}", "{name}") if is_shared else pattern, name)
 
     def twin(self, digest: str, size: int) -> str | None:

@@ -16,6 +16,7 @@ from facefold.export.names import NamesInFolder
 from facefold.export.originals import Originals, Source, digest_of, source_at
 from facefold.export.rendering import PRIVATE, Rendering
 from facefold.export.safety import EDITED, LAST_COPY, ExportedFile, Safety, inspect, other_name
+from facefold.photos.companions import is_companion
 from facefold.records import LinkMode, Progress, Skipped
 
 Action = Literal["write", "move", "remove"]
@@ -223,8 +224,11 @@ class Planner:
         if here and here.state == "edited":
             self._keep(here, EDITED)
         elif here and here.state == "intact":
-            if source and _is_outdated(here, source) and not self._safety.obstacle(here):
-                self._write(here.entry, source, here)
+            if source and self._needs_writing(here, source) and not self._safety.obstacle(here):
+                if self._safety.proof(here, [source.path]) or not is_companion(entry.pattern):
+                    self._write(here.entry, source, here)
+                else:
+                    self._keep(here, LAST_COPY)
         else:
             mover = self._mover(loose, entry.pattern)
             name = self._names_in(entry.folder).for_sidecar(entry.pattern, entry.name)
@@ -232,14 +236,28 @@ class Planner:
             reserved = here and here.entry.name == entry.name
             if not (mover or source):
                 return
-            if not reserved and not self._names_in(entry.folder).take(entry.name):
+            if not reserved and not self._names_in(entry.folder).take(entry.name, entry.pattern):
                 there = self._folders.path(entry.folder, entry.name)
                 if source and digest_of(there) != digest_of(source.path):
                     self._plan.skipped[source.path] = f"another file is at {there}"
-            elif mover and not (source and _is_outdated(mover, source)):
+            elif mover and not (source and self._needs_writing(mover, source)):
                 self._move(mover, entry, loose)
             elif source:
                 self._write(entry, source)
+
+    def _needs_writing(self, held: ExportedFile, source: Source) -> bool:
+        """A companion is the same kind of file as its photo: a copy, or a link."""
+        if not is_companion(held.entry.pattern):
+            return _is_outdated(held, source)
+        if held.form != self._mode or held.entry.recipe != self._recipe_of_part(held.entry, source):
+            return True
+        if held.form == "symlink":
+            return held.entry.source != source.path
+        return _is_outdated(held, source)
+
+    def _recipe_of_part(self, entry: Entry, source: Source) -> str:
+        is_made = self._mode == "copy" and is_companion(entry.pattern)
+        return self._rendering.recipe(source.path) if is_made else ""
 
     def _mover(self, stale: list[ExportedFile], pattern: str) -> ExportedFile | None:
         movable = (
@@ -255,7 +273,8 @@ class Planner:
         return entry
 
     def _write(self, entry: Entry, source: Source, replaced: ExportedFile | None = None) -> None:
-        digest = digest_of(source.path) if entry.pattern else entry.photo
+        only_points = self._mode == "symlink" and is_companion(entry.pattern)
+        digest = digest_of(source.path) if entry.pattern and not only_points else entry.photo
         if digest is None:
             self._plan.skipped[source.path] = "cannot be read"
             return
@@ -265,7 +284,9 @@ class Planner:
             mtime_ns=None,
             source_mtime_ns=source.mtime_ns,
             source=source.path,
-            recipe="" if entry.pattern else self._recipe(entry.photo),
+            recipe=self._recipe_of_part(entry, source)
+            if entry.pattern
+            else self._recipe(entry.photo),
         )
         if not replaced:
             self._plan.put.append(entry)

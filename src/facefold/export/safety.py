@@ -14,6 +14,7 @@ from facefold.catalog.ledger import Entry
 from facefold.export.folders import Folders
 from facefold.export.names import fold
 from facefold.export.originals import Originals, Source, digest_of, source_at
+from facefold.photos.companions import is_companion
 from facefold.records import LinkMode
 
 EDITED = "edited since it was exported"
@@ -134,15 +135,14 @@ class Safety:
     def proof(self, held: ExportedFile, paths: Iterable[str]) -> Source | None:
         """The original, if it is at one of `paths` or where it was exported from.
 
-        A photo must have the same bytes. A sidecar may have been brought up to date since.
+        A photo or its companion must have the same bytes. A sidecar may have been brought up to
+        date since.
         """
         entry = held.entry
         candidates = dict.fromkeys(filter(None, (*paths, entry.source)))
         for real in map(os.path.realpath, candidates):
             source = None if self._is_exported(real) else source_at(real)
-            if source and (
-                entry.pattern or held.form == "symlink" or digest_of(real) == entry.photo
-            ):
+            if source and (held.form == "symlink" or _holds_content(source, entry)):
                 return source
         return None
 
@@ -156,6 +156,14 @@ class Safety:
             and name in names
             and _is_same_entry(self._folders.path(key, name), real)
         )
+
+
+def _holds_content(source: Source, entry: Entry) -> bool:
+    if not is_companion(entry.pattern):
+        return bool(entry.pattern) or digest_of(source.path) == entry.photo
+    if entry.recipe:  # The ledger has only the digest of what was made of it.
+        return (source.size, source.mtime_ns) == (entry.size, entry.source_mtime_ns)
+    return digest_of(source.path) == entry.digest
 
 
 def _followed(path: str) -> str:

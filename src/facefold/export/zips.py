@@ -157,7 +157,8 @@ class Zipper:
             recipe = rendering.recipe(path)
             parts.append(_Part(Member(name, photo, _tag(recipe)), recipe))
             for pattern, source in sidecars.items():
-                if names.take(beside := names.for_sidecar(pattern, name)):
+                if names.take(beside := names.for_sidecar(pattern, name), pattern):
+                    recipe = rendering.recipe(source.path)
                     version = _tag(recipe, source.size, source.mtime_ns)
                     parts.append(_Part(Member(beside, photo, version), recipe, source))
         return parts

@@ -43,6 +43,20 @@ def companions_by_photo(names: Iterable[str]) -> dict[str, list[str]]:
     return found
 
 
+def pattern_of(companion: str, photo: str) -> str:
+    """Its name in terms of the photo's, as for a sidecar, so that it follows a renamed copy."""
+    if folded(companion) == folded(stem_of(photo)):
+        return "{stem}"
+    stem, _, suffix = companion.rpartition(".")
+    names_codec = folded(stem) == folded(stem_of(photo)) + "_hevc"
+    return f"{{stem}}{stem[-5:] if names_codec else ''}.{suffix}"
+
+
+def is_companion(pattern: str) -> bool:
+    """Unlike a sidecar, it is an original: as large, and as hard to replace."""
+    return pattern == "{stem}" or suffix_of(pattern) in formats.RAW_SUFFIXES | CLIP_SUFFIXES
+
+
 def is_short_clip(file: FileIO, size: int) -> bool:
     """By the duration in an MP4's or a MOV's header, which takes a few small reads."""
     for kind, start, end in boxes(file, 0, size):

@@ -87,6 +87,7 @@ class Decoder:
         self.header: Image.Image | None = None
         """What holds the EXIF, where the pixels are a preview from another file."""
         self.xmp = _packets(image)
+        self.iptc = _iptc(image)
         self.orientation, self.date = read_exif(image)
         if name in ("HEIF", "JXL") and image.info.get("original_orientation") in TURNS:
             self.orientation = image.info["original_orientation"]
@@ -207,6 +208,13 @@ def _packets(image: Image.Image) -> list[bytes]:
     # A piece begins with the packet's digest and length and its own offset, in 40 bytes.
     packets = (image.info.get("xmp"), b"".join(piece[40:] for piece in pieces))
     return [packet for packet in packets if packet and isinstance(packet, bytes)]
+
+
+def _iptc(image: Image.Image) -> bytes:
+    """In a JPEG it is one of Photoshop's resources. A TIFF may list it as bytes or as numbers."""
+    if tags := getattr(image, "tag", None):
+        return bytes(tags.tagdata.get(ExifTags.Base.IPTCNAA, b""))
+    return bytes(image.info.get("photoshop", {}).get(0x0404, b""))
 
 
 def read_exif(image: Image.Image) -> tuple[int, PhotoDate | None]:

@@ -33,6 +33,8 @@ class Picture:
         """The same without the source, trusted or not."""
         self.xmp: list[bytes] = decoder.xmp
         """The embedded packets."""
+        self.iptc = decoder.iptc
+        """The older block of captions and keywords, or nothing."""
         self.pages = decoder.pages
         """How many the file has. Only a TIFF has more than one."""
 

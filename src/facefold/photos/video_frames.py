@@ -29,7 +29,8 @@ class FrameDecoder(Decoder):
         self._frame, self._name = frame, "video"
         stretch = pixel_shape if 0.25 <= pixel_shape <= 4 else 1
         self._size = (round(frame.width * stretch), frame.height)
-        self.orientation, self.date, self.xmp, self.pages = _orientation(frame), date, [], 1
+        self.orientation, self.date = _orientation(frame), date
+        self.xmp, self.iptc, self.pages = [], b"", 1
 
     def reduction(self, scale: float) -> int:
         return next((n for n in (8, 4, 2) if n * scale <= 1 and n * n < min(self._size)), 1)
