@@ -9,6 +9,7 @@ from PIL import ExifTags, Image
 
 from facefold import Library
 from facefold.photos import read_bytes
+from facefold.photos.sidecars import xmp_sidecars
 from facefold.scan.examine import examine
 
 FACEFOLD = (sys.executable, "-m", "facefold")
@@ -54,8 +55,7 @@ class _InProcess:
 
     def submit(self, task):
         self.examined.append(task)
-        sidecar = task.path.with_name(task.path.name + ".xmp")
-        tags = sidecar.read_bytes() if sidecar.exists() else None
+        tags = tuple(sidecar.read_bytes() for sidecar in xmp_sidecars(task.path))
         key = (self.pack.fingerprint, read_bytes(task.path), tags, *task[1:])
         if key not in self.remembered:
             self.remembered[key] = examine(task, _networks(self.pack))

@@ -115,6 +115,11 @@ def folded(path: str) -> str:
     return unicodedata.normalize("NFC", path).casefold().replace(os.sep, "/")
 
 
+def mtime_of(status: os.stat_result) -> int:
+    """In nanoseconds, and within the 64 bits that SQLite has: they end in the year 2262."""
+    return min(max(status.st_mtime_ns, -(2**63)), 2**63 - 1)
+
+
 def reason_for(error: OSError) -> str:
     """The system's words for an error, without the path."""
     words = error.strerror or str(error)

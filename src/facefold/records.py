@@ -19,6 +19,7 @@ Notify = Callable[[str], None]
 """Called with one line that the user should see, such as a first run's download."""
 
 Device = Literal["auto", "cpu", "cuda"]
+Precision = Literal["year", "month", "day", "time"]
 LinkMode = Literal["copy", "hardlink", "symlink"]
 
 
@@ -60,6 +61,15 @@ class FoundFace:
     @classmethod
     def bare(cls, box: Box) -> FoundFace:
         return cls(box, 0.0, 0.0, None, b"")
+
+
+class Sketch(NamedTuple):
+    """A photo's perceptual fingerprint."""
+
+    jpeg: bytes
+    """The whole photo, tiny and grey."""
+    outline: bytes
+    """A few numbers to search by, the same however the photo is turned."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,6 +163,9 @@ class Face:
     ignored: bool
     score: float
     quality: float
+    taken: datetime | None = None
+    """Its photo's date, as in `Photo`."""
+    date_precision: Precision | None = None
 
     @property
     def state(self) -> Literal["ignored", "confirmed", "suggested", ""]:
@@ -170,6 +183,9 @@ class Photo:
     width: int
     height: int
     taken: datetime | None
+    """Of a date that is only a year, a month or a day, its first moment."""
+    date_precision: Precision | None = None
+    date_source: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -264,6 +280,8 @@ class ScanReport:
     """Sidecars, or photos, whose tags could not be read. The photos were scanned all the same."""
     offline: int
     deleted: int
+    versions: int = 0
+    """Photos that turned out to be a copy or an edit of another."""
 
 
 @dataclass(frozen=True, slots=True)

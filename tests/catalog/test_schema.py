@@ -3,6 +3,7 @@ from PIL import Image
 
 from facefold import Library
 from facefold.catalog import paths
+from facefold.photos import PhotoFile
 from facefold.records import GroupSettings
 
 
@@ -18,7 +19,7 @@ def test_the_count_of_faces_to_confirm_follows_photos_that_come_and_go(tmp_path)
 
         for change, expected in [
             (lambda: paths.remove(db, [files[0], files[1], files[7]]), 3),
-            (lambda: paths.record(db, files[0], photo, 1, 1, ""), 3),
+            (lambda: paths.record(db, PhotoFile(files[0], 1, 1, (), ""), photo), 3),
             (lambda: library.draw(photo, (20, 10, 9, 9), person), 3),
             (library.undo, 3),
             (lambda: library.forget_path(files[1]), 3),

@@ -35,7 +35,7 @@ def date_of(form="JPEG", **tags):
 )
 def test_a_camera_is_not_taken_for_a_scanner(make, model, software):
     found = date_of(Make=make, Model=model, Software=software, DateTimeOriginal=SUMMER)
-    assert found == (datetime(2019, 7, 4, 10, 11, 12), "camera")
+    assert found == (datetime(2019, 7, 4, 10, 11, 12), "camera", "time")
 
 
 @pytest.mark.parametrize(

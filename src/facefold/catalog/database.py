@@ -100,6 +100,19 @@ class Database:
         """The block's queries see one state, whatever others write meanwhile."""
         return self._transaction("BEGIN")
 
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Inside a transaction: an error takes back only this block's changes."""
+        self.run("SAVEPOINT attempt")
+        try:
+            yield
+        except Exception:
+            if self._connection().in_transaction:  # A full disk ends the whole of it.
+                self.run("ROLLBACK TO attempt")
+                self.run("RELEASE attempt")
+            raise
+        self.run("RELEASE attempt")
+
     def backups(self) -> list[Path]:
         return sorted(self.path.parent.glob(f"{self.path.name}.v*.backup"))
 

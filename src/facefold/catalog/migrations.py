@@ -2,9 +2,38 @@
 
 _DATES = (
     "ALTER TABLE photos ADD date_source TEXT",
+    "ALTER TABLE photos ADD date TEXT",
+    "ALTER TABLE photos ADD own_date TEXT",
+    "ALTER TABLE photos ADD own_source TEXT",
+    "UPDATE photos SET date = taken, own_date = taken WHERE taken IS NOT NULL",
+    "ALTER TABLE files ADD date TEXT",
+    "ALTER TABLE files ADD date_source TEXT",
+    "ALTER TABLE files ADD touched TEXT NOT NULL DEFAULT ''",
     "CREATE INDEX dated_photos ON photos (date_source, taken) WHERE taken IS NOT NULL",
     "ALTER TABLE identities ADD born TEXT",
     "UPDATE journal_rows SET before = json_insert(before, '$[#]', NULL) WHERE kind = 'identities'",
+)
+
+# New in format 2, so `schema` has them from here.
+VERSIONS = (
+    # `picture` is the lowest id among the versions, and `warp` leads to a frame that they share.
+    """CREATE TABLE versions (
+        photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,
+        picture INTEGER NOT NULL, warp TEXT NOT NULL)""",
+    "CREATE INDEX versions_by_picture ON versions (picture)",
+    # A face that an edit replaced, and so is not in that version although its place is.
+    """CREATE TABLE missing_faces (
+        face INTEGER NOT NULL REFERENCES faces ON DELETE CASCADE,
+        photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+        PRIMARY KEY (face, photo)) WITHOUT ROWID""",
+    "CREATE INDEX missing_faces_by_photo ON missing_faces (photo)",
+    """CREATE TABLE sketches (
+        photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE, compared INTEGER NOT NULL,
+        follows INTEGER, moment TEXT, outline BLOB NOT NULL, jpeg BLOB NOT NULL)""",
+    "CREATE INDEX outlines ON sketches (photo, outline)",
+    "CREATE INDEX uncompared_sketches ON sketches (photo) WHERE NOT compared",
+    # It holds for every version, so it does not follow `photos` when versions trade ids.
+    "CREATE TABLE corrections (photo INTEGER PRIMARY KEY, date TEXT NOT NULL)",
 )
 
 # Format 1 had a table of pins (face, person, claim), which triggers mirrored in `faces.pinned`.
@@ -53,4 +82,4 @@ _GROUPING = (
     WHERE key = 'grouping' AND json != 'null'""",
 )
 
-MIGRATIONS = ((*_DATES, *_PINS_INTO_FACES, *_GROUPING),)
+MIGRATIONS = ((*_DATES, *VERSIONS, *_PINS_INTO_FACES, *_GROUPING),)

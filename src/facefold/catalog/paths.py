@@ -1,12 +1,14 @@
 """Where photos were last seen, and the files that could not be read."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from facefold.catalog import dates, versions
 from facefold.catalog.database import AMONG, Database, listed
-from facefold.catalog.people import recounting
+from facefold.photos import PhotoFile
+from facefold.photos.dates import PhotoDate
 from facefold.records import Skipped
 
 UNDER = "({0} = ? OR ({0} >= ? AND {0} < ?))"
@@ -19,6 +21,8 @@ class KnownFile(NamedTuple):
     sidecars: str
     online: bool
     fingerprint: str | None
+    touched: str
+    photo: int
 
 
 class PhotoAt(NamedTuple):
@@ -40,7 +44,7 @@ def as_path(stored: bytes) -> Path:
 
 def files_under(db: Database, root: Path) -> dict[bytes, KnownFile]:
     rows = db.rows(
-        f"""SELECT path, files.size, mtime_ns, sidecars, online, fingerprint
+        f"""SELECT path, files.size, mtime_ns, sidecars, online, fingerprint, touched, photo
         FROM files JOIN photos ON photos.id = photo WHERE {UNDER.format("path")}""",
         bounds(root),
     )
@@ -64,9 +68,25 @@ def without_date_source(db: Database) -> list[PhotoAt]:
     """The files whose dates format 1 stored."""
     rows = db.rows(
         """SELECT photo, path, files.size, mtime_ns FROM photos CROSS JOIN files ON photo = id
-        WHERE date_source IS NULL AND taken IS NOT NULL AND online ORDER BY path"""
+        WHERE photos.date_source IS NULL AND taken IS NOT NULL AND online ORDER BY path"""
     )
     return [PhotoAt(photo, as_path(path), *stamp) for photo, path, *stamp in rows]
+
+
+def first_paths(db: Database, photos: Iterable[int]) -> dict[int, Path]:
+    """Where each photo is, or last was."""
+    rows = db.rows(
+        f"""SELECT id, coalesce((SELECT min(path) FROM files WHERE photo = id), last_path)
+        FROM photos WHERE id {AMONG}""",
+        [listed(photos)],
+    )
+    return {photo: as_path(path) for photo, path in rows if path}
+
+
+def photos_with_stem(db: Database, stem: Path) -> list[int]:
+    start = os.fsencode(stem)
+    sql = "SELECT photo FROM files WHERE path > ? AND path < ?"
+    return db.column(sql, [start + b".", start + b"/"])
 
 
 def photo_at(db: Database, path: Path) -> int | None:
@@ -86,17 +106,28 @@ def embedded_by_others(db: Database, fingerprint: str) -> list[Path]:
     return [as_path(path) for path in db.column(sql, [fingerprint])]
 
 
-def record(db: Database, path: Path, photo: int, size: int, mtime_ns: int, sidecars: str) -> None:
-    if photo_at(db, path) not in (None, photo):
-        remove(db, [path])
-    stored = os.fsencode(path)
+def record(db: Database, file: PhotoFile, photo: int, date: PhotoDate | None = None) -> None:
+    """`date` is what the file's sidecars, name or folder say."""
+    before = photo_at(db, file.path)
+    if before not in (None, photo):
+        remove(db, [file.path])
+    stored = os.fsencode(file.path)
     db.run(
-        "REPLACE INTO files VALUES (?, ?, ?, ?, ?, 1)", [stored, photo, size, mtime_ns, sidecars]
+        """REPLACE INTO files (path, photo, size, mtime_ns, sidecars, online, date, date_source,
+        touched) VALUES (?, ?, ?, ?, ?, 1, ?, ?, ?)""",
+        [
+            *(stored, photo, file.size, file.mtime_ns, file.sidecar_stamp),
+            *(*dates.columns(date), file.touched),
+        ],
     )
     db.run("DELETE FROM failures WHERE path = ?", [stored])
-    if not db.value("SELECT present FROM photos WHERE id = ?", [photo]):
-        with recounting(db, [photo]):
-            db.run("UPDATE photos SET present = 1, last_path = NULL WHERE id = ?", [photo])
+    db.run("UPDATE photos SET last_path = NULL WHERE id = ? AND last_path IS NOT NULL", [photo])
+    if db.value("SELECT present FROM photos WHERE id = ?", [photo]) and not versions.is_linked(
+        db, photo
+    ):
+        dates.choose(db, [photo])
+    else:
+        versions.arrange(db, photo)
 
 
 def remove(db: Database, paths: Iterable[Path]) -> None:
@@ -105,13 +136,18 @@ def remove(db: Database, paths: Iterable[Path]) -> None:
     for path in map(os.fsencode, paths):
         for photo in db.column("DELETE FROM files WHERE path = ? RETURNING photo", [path]):
             last_seen[photo] = path
-    held = db.column(f"SELECT photo FROM files WHERE photo {AMONG}", [listed(last_seen)])
-    absent = last_seen.keys() - set(held)
-    with recounting(db, absent):
-        db.run_many(
-            "UPDATE photos SET present = 0, last_path = ? WHERE id = ?",
-            ((last_seen[photo], photo) for photo in absent),
-        )
+    db.run_many(
+        """UPDATE photos SET last_path = ? WHERE id = ?
+        AND NOT EXISTS (SELECT 1 FROM files WHERE photo = id)""",
+        ((path, photo) for photo, path in last_seen.items()),
+    )
+    for photo in last_seen:
+        versions.arrange(db, photo)
+
+
+def set_touched(db: Database, touched: Mapping[Path, str]) -> None:
+    rows = ((stamp, os.fsencode(path)) for path, stamp in touched.items())
+    db.run_many("UPDATE files SET touched = ? WHERE path = ?", rows)
 
 
 def restamp(db: Database, path: Path, old: str | None, new: str) -> None:
@@ -120,9 +156,12 @@ def restamp(db: Database, path: Path, old: str | None, new: str) -> None:
 
 
 def set_online(db: Database, paths: Iterable[Path], online: bool) -> None:
-    db.run_many(
-        "UPDATE files SET online = ? WHERE path = ?", ((online, os.fsencode(p)) for p in paths)
+    sql = (
+        "UPDATE files SET online = :online WHERE path = :path AND online != :online RETURNING photo"
     )
+    changed = [db.value(sql, {"online": online, "path": os.fsencode(path)}) for path in paths]
+    for photo in set(filter(None, changed)):
+        versions.arrange_if_linked(db, photo)
 
 
 def failures_under(db: Database, root: Path) -> dict[bytes, tuple[str, str | None]]:

@@ -2,14 +2,13 @@
 
 import hashlib
 from collections.abc import Collection
-from datetime import datetime
 from typing import Literal, NamedTuple
 
-from facefold.catalog import journal
+from facefold.catalog import dates, versions
 from facefold.catalog.database import AMONG, Database, listed
 from facefold.catalog.decisions import CONFIRMED
-from facefold.catalog.people import delete_faces, settle_faces
-from facefold.photos.dates import TRUSTED, DateSource
+from facefold.catalog.people import delete_faces
+from facefold.photos.dates import PhotoDate
 from facefold.records import Box, FoundFace
 
 Origin = Literal["detected", "tagged", "drawn", "forgotten"]
@@ -20,8 +19,8 @@ class PhotoFacts(NamedTuple):
     size: int
     width: int
     height: int
-    taken: datetime | None = None
-    date_source: DateSource | None = None
+    date: PhotoDate | None = None
+    """What its content says."""
 
 
 class StoredPhoto(NamedTuple):
@@ -30,7 +29,6 @@ class StoredPhoto(NamedTuple):
     size: int
     width: int
     height: int
-    taken: str | None
     fingerprint: str | None
 
 
@@ -40,9 +38,11 @@ class StoredFace(NamedTuple):
     origin: Origin
     vector: bytes | None
     """Its descriptor under the fingerprint that was asked for."""
+    photo: int
+    """The version that it is stored on."""
 
 
-_PHOTO = "SELECT id, hash, size, width, height, taken, fingerprint FROM photos"
+_PHOTO = "SELECT id, hash, size, width, height, fingerprint FROM photos"
 
 
 def by_hash(db: Database, digest: str) -> StoredPhoto | None:
@@ -70,19 +70,33 @@ def any_fresh(db: Database) -> bool:
 
 def add_photo(db: Database, facts: PhotoFacts, fingerprint: str | None) -> StoredPhoto:
     """With no fingerprint, a photo that decisions refer to and no scan has met yet."""
-    sql = """INSERT INTO photos
-        (hash, size, width, height, taken, date_source, fingerprint, present)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
-    present = fingerprint is not None
-    photo = db.value(sql, [*_columns(facts), facts.date_source, fingerprint, present])
-    return StoredPhoto(photo, *_columns(facts), fingerprint)
+    date = facts.date
+    photo = db.value(
+        """INSERT INTO photos (hash, size, width, height, fingerprint, present, taken,
+            date, date_source, own_date, own_source)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
+        [
+            *facts[:4],
+            fingerprint,
+            fingerprint is not None,
+            date and date.last.isoformat(),
+            *dates.columns(date) * 2,
+        ],
+    )
+    return StoredPhoto(photo, *facts[:4], fingerprint)
 
 
 def update_photo(db: Database, photo: int, facts: PhotoFacts, fingerprint: str) -> StoredPhoto:
-    sql = """UPDATE photos SET hash = ?, size = ?, width = ?, height = ?, taken = ?,
-        date_source = ?, fingerprint = ? WHERE id = ?"""
-    db.run(sql, [*_columns(facts), facts.date_source, fingerprint, photo])
-    return StoredPhoto(photo, *_columns(facts), fingerprint)
+    """Its date counts once its file is recorded."""
+    sql = """UPDATE photos SET size = ?, width = ?, height = ?, own_date = ?, own_source = ?,
+        fingerprint = ? WHERE id = ?"""
+    db.run(sql, [*facts[1:4], *dates.columns(facts.date), fingerprint, photo])
+    return StoredPhoto(photo, *facts[:4], fingerprint)
+
+
+def facts_of(db: Database, photo: StoredPhoto) -> PhotoFacts:
+    [(date, source)] = db.rows("SELECT own_date, own_source FROM photos WHERE id = ?", [photo.id])
+    return PhotoFacts(*photo[1:5], PhotoDate.of(date, source) if date else None)
 
 
 def count_without_date_source(db: Database) -> int:
@@ -90,55 +104,21 @@ def count_without_date_source(db: Database) -> int:
     return int(db.value(sql))
 
 
-def set_date_source(db: Database, photo: int, source: DateSource) -> None:
-    """A trusted date is news to grouping, so the faces that it may move become fresh."""
-    db.run("UPDATE photos SET date_source = ? WHERE id = ?", [source, photo])
-    if source in TRUSTED:
-        db.run(
-            f"""UPDATE faces SET fresh = 1 WHERE photo = ? AND NOT {CONFIRMED}
-            AND EXISTS (SELECT 1 FROM descriptors WHERE face = faces.id)""",
-            [photo],
-        )
-
-
-def clone_photo(db: Database, old: int, facts: PhotoFacts) -> StoredPhoto:
-    """A second version of a photo, which starts with everything that was decided about the first.
-
-    It is absent, and its faces have no descriptors, until a scan stores it.
-    """
-    new = add_photo(db, facts, None)
-    faces = [face.id for face in faces_in(db, old)]
-    settle_faces(db, faces)
-    columns = "x, y, width, height, origin, score, quality, key, person, centrality, pinned, claim"
-    for face in faces:
-        twin = db.value(
-            f"INSERT INTO faces (photo, {columns}) SELECT ?, {columns} FROM faces WHERE id = ? "
-            "RETURNING id",
-            [new.id, face],
-        )
-        for table, rest in (("rejections", "person"), ("tags", "name"), ("thumbnails", "jpeg")):
-            db.run(
-                f"INSERT INTO {table} SELECT ?, {rest} FROM {table} WHERE face = ?", [twin, face]
-            )
-        journal.share_history(db, face, twin)
-    db.run(
-        "UPDATE photos SET tagged = (SELECT tagged FROM photos WHERE id = ?) WHERE id = ?",
-        [old, new.id],
-    )
-    return new
-
-
-def _columns(facts: PhotoFacts) -> tuple[str, int, int, int, str | None]:
-    return *facts[:4], facts.taken.isoformat() if facts.taken else None
+def set_date_source(db: Database, photo: int, source: str) -> None:
+    db.run("UPDATE photos SET own_source = ? WHERE id = ?", [source, photo])
+    versions.arrange(db, photo)
 
 
 def faces_in(db: Database, photo: int, fingerprint: str | None = None) -> list[StoredFace]:
+    """In this photo's own pixels, though a better version may be the one that has them."""
+    boxes = versions.boxes_in(db, photo) if versions.is_linked(db, photo) else None
     rows = db.rows(
-        """SELECT id, x, y, width, height, origin, vector FROM faces
-        LEFT JOIN descriptors ON face = id AND fingerprint = ? WHERE photo = ? ORDER BY id""",
-        [fingerprint, photo],
+        f"""SELECT id, x, y, width, height, origin, vector, photo FROM faces
+        LEFT JOIN descriptors ON face = id AND fingerprint = ?
+        WHERE {"photo = ?" if boxes is None else f"id {AMONG}"} ORDER BY id""",
+        [fingerprint, photo if boxes is None else listed(boxes)],
     )
-    return [StoredFace(row[0], Box._make(row[1:5]), *row[5:]) for row in rows]
+    return [StoredFace(r[0], boxes[r[0]] if boxes else Box._make(r[1:5]), *r[5:]) for r in rows]
 
 
 def add_face(db: Database, photo: StoredPhoto, found: FoundFace, origin: Origin) -> int:
@@ -158,6 +138,8 @@ def add_face(db: Database, photo: StoredPhoto, found: FoundFace, origin: Origin)
         ],
     )
     _attach(db, face, found, photo.fingerprint)
+    if origin != "detected" or found.descriptor is None:  # It may be news to a better version.
+        versions.arrange_if_linked(db, photo.id)
     return int(face)
 
 
@@ -183,9 +165,9 @@ def thumbnail(db: Database, face: int) -> bytes | None:
     return jpeg
 
 
-def retire_faces(db: Database, faces: Collection[int]) -> None:
-    """The pack in use does not find these. Keep the ones that a decision, or its undo, needs."""
-    needed = db.column(
+def needed(db: Database, faces: Collection[int]) -> list[int]:
+    """Those of these faces that a decision, or its undo, needs."""
+    return db.column(
         f"""SELECT id FROM faces WHERE id {AMONG} AND (
             {CONFIRMED} OR origin != 'detected'
             OR EXISTS (SELECT 1 FROM rejections WHERE face = faces.id)
@@ -193,9 +175,14 @@ def retire_faces(db: Database, faces: Collection[int]) -> None:
                        AND journal_rows.kind = 'faces' AND a = faces.id))""",
         [listed(faces)],
     )
-    db.run(f"DELETE FROM descriptors WHERE face {AMONG}", [listed(needed)])
-    db.run(f"UPDATE faces SET fresh = 0 WHERE id {AMONG}", [listed(needed)])
-    delete_faces(db, set(faces) - set(needed))
+
+
+def retire_faces(db: Database, faces: Collection[int]) -> None:
+    """The pack in use does not find these."""
+    kept = needed(db, faces)
+    db.run(f"DELETE FROM descriptors WHERE face {AMONG}", [listed(kept)])
+    db.run(f"UPDATE faces SET fresh = 0 WHERE id {AMONG}", [listed(kept)])
+    delete_faces(db, set(faces) - set(kept))
 
 
 def note_tag(db: Database, face: int, name: str) -> bool:
@@ -208,7 +195,10 @@ def was_tagged(db: Database, face: int, name: str) -> bool:
 
 
 def tag_names(db: Database, photo: int) -> set[str]:
-    return set(db.column("SELECT name FROM faces JOIN tags ON face = id WHERE photo = ?", [photo]))
+    """In any version of its picture."""
+    kin = versions.KIN.format(":photo")
+    sql = f"SELECT name FROM faces JOIN tags ON face = id WHERE photo IN {kin}"
+    return set(db.column(sql, {"photo": photo}))
 
 
 def mark_tagged(db: Database, photos: Collection[int]) -> None:

@@ -1,16 +1,19 @@
 """What listings and exports show. Each costs what its answer does, whatever the library's size."""
 
+from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import date
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from facefold.catalog import versions
 from facefold.catalog.database import AMONG, Database, Row, listed
 from facefold.catalog.decisions import CONFIRMED, TAKEN_BEFORE
-from facefold.catalog.paths import UNDER, as_path, bounds
+from facefold.catalog.paths import UNDER, as_path, bounds, paths_of
+from facefold.photos.dates import PhotoDate
 from facefold.records import Appearance, Box, Face, FaceFilter, PeopleFilter, Person, Photo, Region
 
 _PAGE = "LIMIT coalesce(?, -1) OFFSET ?"
@@ -92,6 +95,12 @@ def faces(
     offset: int = 0,
 ) -> list[Face]:
     """Ignored faces are left out, unless they, their person or their photo are asked for."""
+    if photo is not None and versions.is_linked(db, photo):
+        boxes = versions.boxes_in(db, photo)
+        found = faces(
+            db, person=person, ids=boxes, which=which, after=after, limit=limit, offset=offset
+        )
+        return _in_each_file(db, found, photo, every_path=every_path)
     chosen = {"faces.person = ?": person, "faces.photo = ?": photo}
     chosen_values: dict[str, object] = {k: v for k, v in chosen.items() if v is not None}
     if ids is not None:
@@ -117,17 +126,46 @@ def faces(
     # The page is chosen first, so that the rows before it cost no look-up of their paths.
     rows = db.rows(
         f"""SELECT faces.id, faces.photo, path, x, y, faces.width, faces.height, faces.person, name,
-            {CONFIRMED}, {_IGNORED}, score, quality
+            {CONFIRMED}, {_IGNORED}, score, quality, photos.date
         FROM {shown} LEFT JOIN files ON {files} WHERE faces.id IN (
             SELECT faces.id FROM {shown} WHERE {" AND ".join(conditions)} ORDER BY {order} {_PAGE}
         ) ORDER BY {order}""",
         [*chosen_values.values(), limit, offset],
     )
-    return [_face(*row) for row in rows]
+    found = [_face(*row) for row in rows]
+    return _with_copies(db, found) if every_path else found
+
+
+def _in_each_file(
+    db: Database, found: Iterable[Face], photo: int, *, every_path: bool
+) -> list[Face]:
+    """These faces as one version of their picture shows them."""
+    boxes, files = versions.boxes_in(db, photo), paths_of(db, photo)[: None if every_path else 1]
+    shown = (face for face in found if face.id in boxes)
+    return [replace(face, path=path, box=boxes[face.id]) for face in shown for path in files]
+
+
+def _with_copies(db: Database, found: list[Face]) -> list[Face]:
+    """After each face's own files come those of the other versions that show it."""
+    sql = f"""SELECT one.photo, kin.photo FROM versions one JOIN versions kin USING (picture)
+        WHERE one.photo {AMONG} AND kin.photo != one.photo
+        AND EXISTS (SELECT 1 FROM files WHERE files.photo = kin.photo)"""
+    if not (others := db.rows(sql, [listed({face.photo for face in found})])):
+        return found
+    by_photo: dict[int, dict[int, Face]] = defaultdict(dict)
+    by_id: dict[int, list[Face]] = defaultdict(list)
+    for face in found:
+        by_photo[face.photo][face.id] = face
+        by_id[face.id].append(face)
+    for photo, other in others:
+        for copy in _in_each_file(db, by_photo[photo].values(), other, every_path=True):
+            by_id[copy.id].append(copy)
+    return [face for each in by_id.values() for face in each]
 
 
 def _face(face: int, photo: int, path: bytes | None, *rest: Any) -> Face:
-    person, name, confirmed, ignored, score, quality = rest[4:]
+    person, name, confirmed, ignored, score, quality, period = rest[4:]
+    date = PhotoDate.of(period, "stated") if period else None
     return Face(
         id=face,
         photo=photo,
@@ -140,17 +178,24 @@ def _face(face: int, photo: int, path: bytes | None, *rest: Any) -> Face:
         ignored=bool(ignored),
         score=score,
         quality=quality,
+        taken=date and date.taken,
+        date_precision=date and date.precision,
     )
 
 
-_PHOTO = f"""SELECT photos.id, hash, path, online, width, height, taken
+_PHOTO = f"""SELECT photos.id, hash, path, online, width, height, photos.date, photos.date_source
     FROM photos LEFT JOIN files ON path = {_BEST_PATH} WHERE present"""
-# A photo that does not say when it was taken is dated by its file.
-_DAY = "coalesce(date(taken), date(mtime_ns / 1000000000, 'unixepoch', 'localtime'))"
+_FIRST_DAY = "substr(photos.date || '-01-01', 1, 10)"
+_LAST_DAY = "substr(taken, 1, 10)"
+_WITHIN = (
+    f"(:since IS NULL OR {_FIRST_DAY} >= :since) AND (:until IS NULL OR {_LAST_DAY} <= :until)"
+)
+_OUTSIDE = f"{_LAST_DAY} < :since OR {_FIRST_DAY} > :until"
 
 
 def photo(db: Database, photo: int) -> Photo | None:
-    row = db.row(f"{_PHOTO} AND photos.id = ?", [photo])
+    """Or the better version that stands for it."""
+    row = db.row(f"{_PHOTO} AND photos.id = ?", [versions.standing_for(db, photo)])
     return _photo(row) if row else None
 
 
@@ -162,25 +207,57 @@ def find(
     until: date | None,
     any_of: Sequence[int] = (),
 ) -> list[Photo]:
-    """The search walks the photos of `together[0]`, so put the rarest person first."""
-    shows = f"EXISTS (SELECT 1 FROM faces WHERE photo = photos.id AND +person {AMONG})"
-    groups = [*([person] for person in together), *([any_of] if any_of else [])]
-    conditions = [
-        f"photos.id IN (SELECT photo FROM faces WHERE person {AMONG})",
-        *[shows] * (len(groups) - 1),
-        f"NOT {shows}",
-        f"coalesce({_DAY} >= ?, ?) AND coalesce({_DAY} <= ?, ?)",
-    ]
-    days = [value for day in (since, until) for value in (day and day.isoformat(), day is None)]
+    """Oldest first, and then the undated. With `since` or `until`, only what is surely within.
+
+    The search walks the photos of `together[0]`, so put the rarest person first.
+    """
+    chosen, values = _chosen(together, without, since, until, any_of)
     rows = db.rows(
-        f"{_PHOTO} AND {' AND '.join(conditions)} ORDER BY {_DAY}, taken, path",
-        [*map(listed, groups), listed(without), *days],
+        f"{_PHOTO} AND {chosen} AND {_WITHIN} ORDER BY photos.date NULLS LAST, path", values
     )
     return [_photo(row) for row in rows]
 
 
+def count_unjudged(
+    db: Database,
+    together: Sequence[int],
+    without: Sequence[int],
+    since: date | None,
+    until: date | None,
+    any_of: Sequence[int] = (),
+) -> int:
+    """The photos that `find` leaves out for having no date, or one too vague to tell."""
+    chosen, values = _chosen(together, without, since, until, any_of)
+    unknown = f"({_WITHIN}) IS NOT 1 AND ({_OUTSIDE}) IS NOT 1"
+    return int(
+        db.value(f"SELECT count(*) FROM photos WHERE present AND {chosen} AND {unknown}", values)
+    )
+
+
+def _chosen(
+    together: Sequence[int],
+    without: Sequence[int],
+    since: date | None,
+    until: date | None,
+    any_of: Sequence[int],
+) -> tuple[str, dict[str, object]]:
+    among = "person IN (SELECT value FROM json_each(:{}))"
+    shows = f"EXISTS (SELECT 1 FROM faces WHERE photo = photos.id AND +{among})"
+    groups = [*([person] for person in together), *([any_of] if any_of else [])]
+    people = {f"group{number}": listed(group) for number, group in enumerate(groups)}
+    first, *others = people
+    conditions = [
+        f"photos.id IN (SELECT photo FROM faces WHERE {among.format(first)})",
+        *map(shows.format, others),
+        f"NOT {shows.format('without')}",
+    ]
+    days = {"since": since and since.isoformat()[:10], "until": until and until.isoformat()[:10]}
+    return " AND ".join(conditions), {**people, **days, "without": listed(without)}
+
+
 def _photo(row: Row) -> Photo:
-    photo, digest, path, online, width, height, taken = row
+    photo, digest, path, online, width, height, period, source = row
+    date = PhotoDate.of(period, source) if period else None
     return Photo(
         id=photo,
         hash=digest,
@@ -188,7 +265,9 @@ def _photo(row: Row) -> Photo:
         online=bool(online),
         width=width,
         height=height,
-        taken=datetime.fromisoformat(taken) if taken else None,
+        taken=date and date.taken,
+        date_precision=date and date.precision,
+        date_source=source,
     )
 
 
@@ -255,6 +334,8 @@ class NamedFile(NamedTuple):
     photo: int
     size: int
     mtime_ns: int
+    hash: str
+    touched: str
     regions: dict[int, Region]
     """By face."""
 
@@ -264,7 +345,7 @@ def appearances(db: Database) -> Iterator[Appearance]:
     rows = db.rows(
         """SELECT path, hash, files.size, mtime_ns, online, faces.person, name, hidden IS 1, pinned
         FROM files JOIN photos ON photos.id = files.photo LEFT JOIN faces ON faces.photo = photos.id
-        LEFT JOIN identities ON identities.person = faces.person ORDER BY path"""
+        LEFT JOIN identities ON identities.person = faces.person WHERE present ORDER BY path"""
     )
     for (path, digest, size, mtime_ns, online), found in groupby(rows, itemgetter(slice(5))):
         everyone = {row[5:] for row in found}
@@ -283,15 +364,21 @@ def appearances(db: Database) -> Iterator[Appearance]:
 def names_to_tag(db: Database, root: Path | None) -> Iterator[NamedFile]:
     """The files that have confirmed names, or had some when their tags were last written."""
     rows = db.rows(
-        f"""SELECT path, photos.id, files.size, mtime_ns,
+        f"""SELECT path, own.id, files.size, mtime_ns, own.hash, touched, one.picture,
             faces.id, x, y, faces.width, faces.height, name
-        FROM files JOIN photos ON photos.id = files.photo
+        FROM files JOIN photos own ON own.id = files.photo
+        LEFT JOIN versions one ON one.photo = own.id LEFT JOIN versions kin USING (picture)
+        JOIN photos ON photos.id = coalesce(kin.photo, own.id)
         LEFT JOIN faces ON faces.photo = photos.id AND {CONFIRMED}
         LEFT JOIN identities ON identities.person = faces.person
-        WHERE (tagged OR name IS NOT NULL) AND {UNDER.format("path") if root else "1"}
+        WHERE (photos.tagged OR name IS NOT NULL) AND {UNDER.format("path") if root else "1"}
         ORDER BY path, faces.id""",
         bounds(root) if root else (),
     )
-    for (path, photo, size, mtime_ns), found in groupby(rows, itemgetter(slice(4))):
-        regions = {row[4]: Region(Box._make(row[5:9]), row[9]) for row in found if row[9]}
-        yield NamedFile(as_path(path), photo, size, mtime_ns, regions)
+    for (path, photo, *facts, picture), found in groupby(rows, itemgetter(slice(7))):
+        regions = {row[7]: Region(Box._make(row[8:12]), row[12]) for row in found if row[12]}
+        if picture:
+            boxes = versions.boxes_in(db, photo)
+            regions = {f: replace(r, box=boxes[f]) for f, r in regions.items() if f in boxes}
+        size, mtime_ns, digest, touched = facts
+        yield NamedFile(as_path(path), photo, size, mtime_ns, digest, touched, regions)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from facefold.catalog.database import Database
-from facefold.catalog.migrations import MIGRATIONS
+from facefold.catalog.migrations import MIGRATIONS, VERSIONS
 from facefold.errors import CatalogError
 from facefold.files import CATALOG
 
@@ -11,24 +11,28 @@ SPARE_DECISIONS = "decisions.json"
 
 _WHAT_SCANS_FIND = (
     "CREATE TABLE settings (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID",
-    # A photo that no file holds any more is not `present`. It keeps its faces and decisions.
+    # A photo is `present` if a file holds it and no better version stands for it. One that no
+    # file holds keeps its faces and decisions. `own_date` is what its content says, `date` the
+    # best of its picture, each as long as is known, and `taken` the last moment of that.
     # A date with no source was stored by format 1, and is not trusted until a scan has looked.
     """CREATE TABLE photos (
         id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT NOT NULL UNIQUE, size INTEGER NOT NULL,
         width INTEGER NOT NULL, height INTEGER NOT NULL, taken TEXT, fingerprint TEXT,
         present INTEGER NOT NULL, last_path BLOB, tagged INTEGER NOT NULL DEFAULT 0,
-        date_source TEXT)""",
+        date_source TEXT, date TEXT, own_date TEXT, own_source TEXT)""",
     "CREATE INDEX dated_photos ON photos (date_source, taken) WHERE taken IS NOT NULL",
     "CREATE INDEX photos_by_size ON photos (size)",
-    # Paths are the file system's bytes, since not every name is valid text.
+    # Paths are the file system's bytes, since not every name is valid text. `date` is from
+    # the file's sidecars, name or folder. With no `touched`, the next scan reads the file.
     """CREATE TABLE files (
         path BLOB PRIMARY KEY, photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
         size INTEGER NOT NULL, mtime_ns INTEGER NOT NULL, sidecars TEXT NOT NULL,
-        online INTEGER NOT NULL) WITHOUT ROWID""",
+        online INTEGER NOT NULL, date TEXT, date_source TEXT,
+        touched TEXT NOT NULL DEFAULT '') WITHOUT ROWID""",
     "CREATE INDEX files_by_photo ON files (photo)",
     """CREATE TABLE failures (
         path BLOB PRIMARY KEY, reason TEXT NOT NULL, stamp TEXT) WITHOUT ROWID""",
-    # A face's photo and box never change, so its id stands for them. `person` is where it is
+    # A face keeps its id as it moves between the versions of its picture. `person` is where it is
     # shown now. If `pinned`, the user decided so; pinned to nobody, it is ignored. `claim` is the
     # step whose claim pinned it, if one did.
     """CREATE TABLE faces (
@@ -99,7 +103,7 @@ _WHAT_THE_USER_DECIDES = (
         PRIMARY KEY (entry, kind, a, b)) WITHOUT ROWID""",
 )
 
-SCHEMA = (*_WHAT_SCANS_FIND, *_WHAT_GROUPING_COMPUTES, *_WHAT_THE_USER_DECIDES)
+SCHEMA = (*_WHAT_SCANS_FIND, *VERSIONS, *_WHAT_GROUPING_COMPUTES, *_WHAT_THE_USER_DECIDES)
 
 
 def open_catalog(folder: Path) -> Database:

@@ -59,6 +59,8 @@ def scan_summary(report: ScanReport) -> None:
     if report.others:
         others = (count(number, *_OTHERS[kind]) for kind, number in sorted(report.others.items()))
         say(f"Passed over {', '.join(others)}.")
+    if report.versions:
+        say(f"Recognised {count(report.versions, 'photo')} as a copy or an edit of another.")
     if report.tagged:
         say(f"Took the names of {count(report.tagged, 'face')} from face tags.")
     if report.offline:

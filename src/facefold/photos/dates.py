@@ -7,12 +7,14 @@ evidence of who is in a photo: a print scanned last week may be sixty years old.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from calendar import monthrange
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from facefold.errors import InputError
+from facefold.records import Precision
 
 if TYPE_CHECKING:
     import numpy as np
@@ -20,24 +22,85 @@ if TYPE_CHECKING:
 
 # The catalog stores these words.
 DateSource = Literal[
+    "corrected",  # by the user, in the library
+    "sidecar",
     "camera",  # EXIF DateTimeOriginal, from a named camera
     "stated",  # the same with no device named, so a person or a program set it on purpose
+    "xmp",  # embedded
+    "digitized",  # only EXIF DateTimeDigitized or XMP CreateDate: when it became a file
+    "takeout",
+    "name",
+    "folder",
     "scanner",
-    "unset clock",
-    "digitized",  # only EXIF DateTimeDigitized: when it became a file
     "modified",  # only EXIF DateTime: when it was last saved
+    "unset clock",
 ]
-TRUSTED: tuple[DateSource, ...] = ("camera", "stated")
+"""The best first. The last three are known not to be when the photo was taken."""
+TRUSTED: tuple[DateSource, ...] = (
+    *("corrected", "sidecar", "camera", "stated", "xmp", "takeout", "name"),
+)
+
+_RANKS = {source: rank for rank, source in enumerate(get_args(DateSource))}
+_RANKS["stated"] = _RANKS["camera"]
+_LENGTHS: dict[Precision, int] = {"year": 4, "month": 7, "day": 10, "time": 19}
+_PRECISIONS = {length: precision for precision, length in _LENGTHS.items()}
+_TIME_ZONES = timedelta(hours=26)
 
 
 class PhotoDate(NamedTuple):
     taken: datetime
+    """The start of its period."""
     source: DateSource
+    precision: Precision = "time"
+
+    @classmethod
+    def of(cls, period: str, source: DateSource) -> PhotoDate:
+        start = datetime.fromisoformat(period + "-01-01"[len(period) - 4 :])
+        return cls(start, source, _PRECISIONS[len(period)])
+
+    @property
+    def period(self) -> str:
+        """In ISO form, and no longer than is known: 2019, 2019-07, 2019-07-04T10:11:12."""
+        return self.taken.isoformat()[: _LENGTHS[self.precision]]
+
+    @property
+    def last(self) -> datetime:
+        """The end of its period. A photo is surely from before a day only if this is."""
+        start = self.taken.replace(microsecond=0)
+        if self.precision == "time":
+            return start
+        month = 12 if self.precision == "year" else start.month
+        day = start.day if self.precision == "day" else monthrange(start.year, month)[1]
+        return datetime(start.year, month, day, 23, 59, 59)
+
+
+def best(found: Sequence[PhotoDate]) -> PhotoDate | None:
+    """By their sources; among equals, the first."""
+    if not found:
+        return None
+    # A date that an older release stored has no source yet.
+    first, *others = sorted(found, key=lambda date: _RANKS.get(date.source, len(_RANKS)))
+    for other in others:
+        if _repeats(first, other):
+            return other
+    return first
+
+
+def _repeats(date: PhotoDate, other: PhotoDate) -> bool:
+    """Programs copy EXIF into XMP and JSON, which makes it no surer. And a folder's year should
+    not hide a day within it."""
+    if date.source == "folder":
+        return other.period.startswith(date.period) and other.period != date.period
+    if other.source in ("corrected", "sidecar", "xmp", "takeout", "name", "folder"):
+        return False
+    if date.source == "takeout":
+        return abs(date.taken - other.taken) <= _TIME_ZONES
+    return date.source in ("sidecar", "xmp") and date.period == other.period
 
 
 # Tags of the first EXIF directory, and of the Exif directory proper.
 _MAKE, _MODEL, _SOFTWARE, _MODIFIED = 0x010F, 0x0110, 0x0131, 0x0132
-_ORIGINAL, _DIGITIZED, _FILE_SOURCE = 0x9003, 0x9004, 0xA300
+_ORIGINAL, _DIGITIZED, _FRACTION, _FILE_SOURCE = 0x9003, 0x9004, 0x9291, 0xA300
 _FILM_OR_PRINT = (1, 2, b"\x01", b"\x02")
 
 # Searched for in "make model software". Many makers sell cameras too, so a make may not be enough.
@@ -63,6 +126,8 @@ _PERIOD = re.compile(r"([0-9]{4})(?:[-/]([0-9]{1,2})(?:[-/]([0-9]{1,2}))?)?")
 def from_exif(first: Mapping[int, object], exif: Mapping[int, object]) -> PhotoDate | None:
     """The best date in a photo's first EXIF directory and its Exif directory."""
     if taken := _exif_date(exif.get(_ORIGINAL)):
+        fraction = re.match("[0-9]{0,6}", str(exif.get(_FRACTION, "")))
+        taken = taken.replace(microsecond=int((fraction[0] if fraction else "").ljust(6, "0")))
         return PhotoDate(taken, _source_of_original(taken, first, exif))
     if taken := _exif_date(exif.get(_DIGITIZED)):
         return PhotoDate(taken, "digitized")
@@ -87,12 +152,12 @@ def _source_of_original(
     )
     if exif.get(_FILE_SOURCE) in _FILM_OR_PRINT or _SCANNER.search(f"{make} {model} {software}"):
         return "scanner"
-    if _is_unset(taken, by_camera=bool(make or model)):
+    if is_unset(taken, by_camera=bool(make or model)):
         return "unset clock"
     return "camera" if make or model else "stated"
 
 
-def _is_unset(taken: datetime, *, by_camera: bool) -> bool:
+def is_unset(taken: datetime, *, by_camera: bool = False) -> bool:
     """A program with no date writes an epoch, in some time zone. A camera that has lost the time
     runs on from one, or from the first of January of the year it was made."""
     day = timedelta(1)

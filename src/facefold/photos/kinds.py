@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from facefold.errors import PhotoError
-from facefold.files import is_in_cloud, reason_for
+from facefold.files import is_in_cloud, mtime_of, reason_for
 from facefold.photos import formats
 from facefold.photos.companions import CLIP_SUFFIXES, companions_by_photo, is_short_clip
 from facefold.photos.reading import open_regular
@@ -48,6 +48,8 @@ class PhotoFile(NamedTuple):
     """The files that may hold its names or its date: XMP, Takeout's JSON, Picasa's list."""
     sidecar_stamp: str
     """Changes when one of those does; empty when there are none."""
+    touched: str = ""
+    """Changes even with an edit that keeps the size and the date. See `was_touched`."""
 
 
 class Other(NamedTuple):
@@ -79,6 +81,21 @@ def peek(path: Path, stamp: str = "") -> str:
             return "photo" if formats.format_of(file.read(formats.SIGNATURE_BYTES)) else "other"
     except (OSError, PhotoError):
         return ""
+
+
+def touched_of(status: os.stat_result, number: int) -> str:
+    return f"{status.st_ctime_ns} {number} {status.st_nlink}"
+
+
+def was_touched(before: str, now: str) -> bool:
+    """Whether a file may have been written to, going by two values of `PhotoFile.touched`."""
+    if before == now or not (before and now):
+        return before != now
+    (changed, number, links), (changed_now, number_now, links_now) = before.split(), now.split()
+    if os.name == "nt":  # There the time is the file's birth, but an editor's new file shows.
+        return (changed, number) != (changed_now, number_now)
+    # A new hard link, as an export makes, moves the time too.
+    return changed != changed_now and (number != number_now or links == links_now)
 
 
 def sidecars_of(
@@ -141,7 +158,8 @@ def _file(path: Path, entry: os.DirEntry[str], suffix: str, is_part: bool, wante
     if is_video and not wanted.videos:
         return Other(path, "video")
     if is_media or (not in_cloud and wanted.peek(path, _stamp(entry)) == "photo"):
-        return PhotoFile(path, status.st_size, status.st_mtime_ns, (), "")
+        touched = touched_of(status, status.st_ino or entry.inode())  # Windows lists no numbers.
+        return PhotoFile(path, status.st_size, mtime_of(status), (), "", touched)
     if suffix in formats.UNREAD_FORMATS:
         return Skipped(path, formats.why_unread(b"", suffix))
     return Other(path, "other")

@@ -29,7 +29,7 @@ class Picture:
         """How the stored pixels were turned to stand upright, from 1 to 8 as in EXIF."""
         self.date = decoder.date
         """When it was taken, and what says so."""
-        self.taken: datetime | None = self.date.taken if self.date else None
+        self.taken: datetime | None = self.date and self.date.taken.replace(microsecond=0)
         """The same without the source, trusted or not."""
         self.xmp: list[bytes] = decoder.xmp
         """The embedded packets."""

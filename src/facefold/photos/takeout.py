@@ -9,19 +9,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from facefold.errors import PhotoError
+from facefold.photos.edits import EDITED
 from facefold.photos.reading import read_bytes
 
 _CLIPPED_TO = 46
 """Characters. A duplicate's number and `.json` are added afterwards."""
 _MAX_BYTES = 2**20
 
-# An edited photo shares its original's JSON. The word is in the account's language.
-_EDITED = (
-    "edited|effects|smile|mix|bearbeitet|bewerkt|modifié|modificato|editado|editat|ha editado"
-    "|edytowane|redigerad|redigeret|redigert|muokattu|upraveno|измененный|編集済み|已修改"
-)
+# An edited photo shares its original's JSON.
 _NAME = re.compile(
-    rf"(?P<stem>.+?)(?:-(?:{_EDITED}))?(?P<number>\(\d+\))?(?:-(?:{_EDITED}))?(?P<suffix>\.[^.]*)?",
+    rf"(?P<stem>.+?)(?:-(?:{EDITED}))?(?P<number>\(\d+\))?(?:-(?:{EDITED}))?(?P<suffix>\.[^.]*)?",
     re.IGNORECASE | re.DOTALL,
 )
 

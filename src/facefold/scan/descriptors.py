@@ -11,8 +11,10 @@ from facefold.catalog import paths, photos
 from facefold.catalog.database import Database
 from facefold.catalog.photos import PhotoFacts, StoredPhoto
 from facefold.errors import InputError, photo_as_input
-from facefold.files import located
-from facefold.photos import open_photo, read_bytes
+from facefold.files import located, mtime_of
+from facefold.photos import PhotoFile, open_photo, read_bytes
+from facefold.photos.dating import date_around
+from facefold.photos.sidecars import xmp_sidecars
 from facefold.records import Box, FoundFace
 from facefold.scan.examine import content_hash, facts_of
 
@@ -61,8 +63,10 @@ def _photo_of(db: Database, key: PhotoKey, fingerprint: str) -> StoredPhoto:
     with photo_as_input(path):
         data = read_bytes(path)
         picture = open_photo(data)
-    photo = _photo(db, facts_of(data, picture), fingerprint)
-    paths.record(db, path, photo.id, len(data), path.stat().st_mtime_ns, "")
+    facts = facts_of(data, picture)
+    photo = _photo(db, facts, fingerprint)
+    file = PhotoFile(path, len(data), mtime_of(path.stat()), (), "")
+    paths.record(db, file, photo.id, date_around(path, xmp_sidecars(path), facts.date))
     return photo
 
 

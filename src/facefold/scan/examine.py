@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from facefold import photos
 from facefold.catalog.photos import PhotoFacts
 from facefold.errors import ModelError, PhotoError
+from facefold.photos.dating import date_inside
 from facefold.photos.overlap import pair_boxes
-from facefold.records import FoundFace, Skipped
+from facefold.records import Box, FoundFace, Sketch, Skipped
 
 if TYPE_CHECKING:
     from facefold.vision.networks import Networks
@@ -21,7 +23,12 @@ class Task(NamedTuple):
     path: Path
     known: str | None = None
     """If the file has this hash, its faces are stored already and only its tags are wanted."""
-    tags: bool = True
+    joins: bool = True
+    """It joins the library, which wants its tags and its sketch too."""
+    boxes: tuple[Box, ...] = ()
+    """The faces of the known photo, to check its tags against."""
+    sketched: bool = False
+    """The known photo has a sketch."""
 
 
 class Findings(NamedTuple):
@@ -30,6 +37,9 @@ class Findings(NamedTuple):
     """None for a known photo."""
     tags: list[tuple[str, FoundFace]]
     unread_tags: Sequence[Skipped] = ()
+    sketch: Sketch | None = None
+    moment: datetime | None = None
+    """What the camera's clock showed, which tells the shots of a burst apart."""
 
 
 class Failure(NamedTuple):
@@ -43,8 +53,8 @@ def content_hash(data: bytes) -> str:
 
 
 def facts_of(data: bytes, picture: photos.Picture) -> PhotoFacts:
-    taken, source = picture.date or (None, None)
-    return PhotoFacts(content_hash(data), len(data), picture.width, picture.height, taken, source)
+    date = date_inside(picture.date, picture.xmp)
+    return PhotoFacts(content_hash(data), len(data), picture.width, picture.height, date)
 
 
 def examine(task: Task, networks: Networks) -> Findings | Failure:
@@ -63,18 +73,25 @@ def examine(task: Task, networks: Networks) -> Findings | Failure:
 
 
 def _findings(task: Task, data: bytes, networks: Networks) -> Findings:
+    from facefold.photos.sketches import sketch_of
     from facefold.vision.faces import face_at, find_faces
 
     picture = photos.open_photo(data)
     facts = facts_of(data, picture)
     faces = None if facts.hash == task.known else find_faces(picture, networks)
+    if not task.joins:
+        return Findings(facts, faces, [])
+    sketch = None if faces is None and task.sketched else sketch_of(picture)
+    boxes = task.boxes if faces is None else [face.box for face in faces]
     unread: list[Skipped] = []
-    regions = photos.read_regions(picture, task.path, unreadable=unread.append) if task.tags else []
+    regions = photos.read_regions(picture, task.path, unreadable=unread.append)
     named = [(region.name, region.box) for region in regions if region.name]
-    detected = pair_boxes([box for _, box in named], [face.box for face in faces or ()])
-    # Pixels are read only for a tag on a face that the detector has just missed.
+    detected = pair_boxes([box for _, box in named], boxes)
+    # Pixels are read only for a tag on a face that the detector has missed.
     tags = [
-        (name, FoundFace.bare(box) if faces is None or i in detected else face_at(picture, box))
+        (name, FoundFace.bare(box) if i in detected else face_at(picture, box))
         for i, (name, box) in enumerate(named)
     ]
-    return Findings(facts, faces, tags, unread)
+    is_timed = picture.date and picture.date.source in ("camera", "stated", "unset clock")
+    moment = picture.date.taken if picture.date and is_timed else None
+    return Findings(facts, faces, tags, unread, sketch, moment)

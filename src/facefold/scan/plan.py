@@ -10,9 +10,11 @@ from pathlib import Path
 
 from facefold.catalog import paths
 from facefold.catalog.database import Database
+from facefold.catalog.paths import KnownFile
 from facefold.errors import NotFoundError
 from facefold.files import is_gone
 from facefold.photos import Other, PhotoFile, walk
+from facefold.photos.kinds import was_touched
 from facefold.records import Progress, Skipped
 
 
@@ -20,6 +22,10 @@ from facefold.records import Progress, Skipped
 class ScanPlan:
     read: list[PhotoFile] = field(default_factory=list)
     unchanged: int = 0
+    alike: dict[Path, KnownFile] = field(default_factory=dict)
+    """Those to read whose size, date and sidecars are as they were."""
+    relinked: dict[Path, str] = field(default_factory=dict)
+    """Unchanged files, each with a new value of `touched`."""
     skipped: list[Skipped] = field(default_factory=list)
     others: Counter[str] = field(default_factory=Counter)
     back: list[Path] = field(default_factory=list)
@@ -27,6 +33,17 @@ class ScanPlan:
     offline: list[Path] = field(default_factory=list)
     deleted: list[Path] = field(default_factory=list)
     old_failures: list[bytes] = field(default_factory=list)
+
+    def add_alike(self, file: PhotoFile, was: KnownFile) -> None:
+        if was.touched != file.touched:
+            if was_touched(was.touched, file.touched):
+                self.alike[file.path] = was
+                self.read.append(file)
+                return
+            self.relinked[file.path] = file.touched
+        self.unchanged += 1
+        if not was.online:
+            self.back.append(file.path)
 
 
 def failure_stamp(file: PhotoFile) -> str:
@@ -74,9 +91,7 @@ def plan_scan(
             was = known.pop(key, None)
             state = (found.size, found.mtime_ns, found.sidecar_stamp)
             if was and was[:3] == state and was.fingerprint == fingerprint:
-                plan.unchanged += 1
-                if not was.online:
-                    plan.back.append(found.path)
+                plan.add_alike(found, was)
             elif key in failed and not retry and failed[key][1] == failure_stamp(found):
                 plan.skipped.append(Skipped(found.path, failed.pop(key)[0]))
             else:

@@ -3,29 +3,31 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from facefold.catalog import paths, photos
+from facefold.catalog import paths, photos, sketches, versions
 from facefold.catalog.database import Database
-from facefold.catalog.photos import PhotoFacts
-from facefold.errors import NotFoundError, PhotoError
+from facefold.catalog.photos import StoredPhoto
+from facefold.errors import CatalogError, NotFoundError, PhotoError
 from facefold.files import is_gone
 from facefold.photos import PhotoFile, read_bytes, walk
 from facefold.photos.dates import TRUSTED
+from facefold.photos.dating import date_around
 from facefold.records import OutsidePhoto, PackInUse, Progress, ScanReport, Skipped, Tag
 from facefold.scan.examine import Failure, Findings, Task, content_hash
 from facefold.scan.plan import ScanPlan, failure_stamp
 from facefold.scan.pool import Outcome, Pool, in_order
-
-if TYPE_CHECKING:
-    from facefold.scan.store import Store
+from facefold.scan.store import Store
+from facefold.scan.tags import Tagged, on_faces
 
 BATCH_SECONDS = 1.0
+_TAGS_BATCH = 500
+_UNREAD = "unread"
 
 ImportTags = Callable[[Sequence[Tag]], int]
 
@@ -39,37 +41,47 @@ class Scan:
     """Turns tags into decisions, in the transaction of their photos, and counts them."""
     analysed: int = 0
     known: int = 0
+    unchanged: int = 0
     faces: int = 0
     tagged: int = 0
     failed: list[Skipped] = field(default_factory=list)
     unread_tags: list[Skipped] = field(default_factory=list)
+    waiting: list[Tagged] = field(default_factory=list)
 
     def run(self, open_pool: Callable[[], Pool], progress: Progress) -> ScanReport:
         db, plan = self.db, self.plan
         with db.writing():
             paths.set_online(db, plan.back, True)
             paths.set_online(db, plan.offline, False)
+            paths.set_touched(db, plan.relinked)
             paths.drop_failures(db, plan.old_failures)
             paths.add_failures(db, plan.skipped)
         if plan.read:
             with closing(open_pool()) as pool:
                 self._read(pool, progress)
-        # Last, so that a photo that only moved is never absent, and is not reported as missing.
+        # After those, so that a photo that only moved is never absent, nor reported as missing.
         with db.writing():
-            deleted = [path for path in plan.deleted if paths.photo_at(db, path)]
-            offline = [path for path in plan.offline if paths.photo_at(db, path)]
+            deleted = {path: photo for path in plan.deleted if (photo := paths.photo_at(db, path))}
             paths.remove(db, deleted)
+        away = (paths.photo_at(db, path) for path in plan.offline)
+        gone = chain(deleted.values(), filter(None, away))
+        joined = link_new(db, self.pack, gone, progress)
+        self._import_tags()
+        if plan.read or plan.back or plan.offline or deleted or joined:
+            with db.writing():
+                versions.hand_down_ids(db)
         return ScanReport(
             analysed=self.analysed,
             known=self.known,
-            unchanged=plan.unchanged,
+            unchanged=plan.unchanged + self.unchanged,
             skipped=tuple(sorted(plan.skipped + self.failed, key=lambda skipped: skipped.path)),
             others=dict(plan.others),
             faces=self.faces,
             tagged=self.tagged,
             unread_tags=tuple(self.unread_tags),
-            offline=len(offline),
+            offline=sum(bool(paths.photo_at(db, path)) for path in plan.offline),
             deleted=len(deleted),
+            versions=joined,
         )
 
     def _read(self, pool: Pool, progress: Progress) -> None:
@@ -88,46 +100,73 @@ class Scan:
                 due = time.monotonic() + BATCH_SECONDS
 
     def _jobs(self) -> Iterator[tuple[PhotoFile, Task | Outcome]]:
+        db = self.db
         for file in self.plan.read:
             known = self._recognised(file)
-            if known and not file.sidecars:
-                yield file, Findings(known, None, [])
+            if known is None:
+                yield file, Task(file.path)
+                continue
+            sketched, was = sketches.has(db, known.id), self.plan.alike.get(file.path)
+            if sketched and (not file.sidecars or was) and not (was and not was.touched):
+                yield file, Findings(photos.facts_of(db, known), None, [])
             else:
-                yield file, Task(file.path, known.hash if known else None)
+                boxes = tuple(face.box for face in photos.faces_in(db, known.id))
+                yield file, Task(file.path, known.hash, boxes=boxes, sketched=sketched)
 
-    def _recognised(self, file: PhotoFile) -> PhotoFacts | None:
+    def _recognised(self, file: PhotoFile) -> StoredPhoto | None:
         """A photo that moved or was copied costs a hash, which few other files need."""
+        if (was := self.plan.alike.get(file.path)) and not was.touched:
+            return photos.by_id(self.db, was.photo)  # The worker has to read it, and will see.
         if not photos.any_of_size(self.db, file.size, self.pack.fingerprint):
             return None
         try:
             photo = photos.by_hash(self.db, content_hash(read_bytes(file.path)))
         except PhotoError:
             return None  # The worker meets the same error, and reports it.
-        if photo is None or photo.fingerprint != self.pack.fingerprint:
-            return None
-        return PhotoFacts(photo.hash, file.size, photo.width, photo.height)
+        if photo and was and photo.id != was.photo:
+            del self.plan.alike[file.path]
+        return photo if photo and photo.fingerprint == self.pack.fingerprint else None
 
     @cached_property
     def _stores(self) -> Store:
-        from facefold.scan.store import Store  # It loads NumPy, which a rescan does without.
-
-        return Store(self.db, self.pack, self.plan)
+        return Store(self.db, self.pack)
 
     def _store(self, file: PhotoFile, outcome: Outcome) -> None:
         if isinstance(outcome, Failure):
             return self._fail(file, outcome)
-        stored = self._stores.add(file, outcome)
-        if stored is None:
+        db, before = self.db, paths.photo_at(self.db, file.path)
+        is_new = (known := photos.by_hash(db, outcome.facts.hash)) is None or (
+            known.fingerprint != self.pack.fingerprint
+        )
+        try:
+            with db.attempt():
+                # Until its tags are in, the file counts as unread, so that a scan can be resumed.
+                recorded = file._replace(sidecar_stamp=_UNREAD) if outcome.tags else file
+                photo = self._stores.add(recorded, outcome, before)
+        except CatalogError:
+            raise
+        except Exception as error:  # Whatever one odd file sets off must not end a scan.
+            return self._fail(file, Failure(f"could not be stored ({error!r})", lasting=False))
+        if photo is None:
             return self._fail(file, Failure("changed during the scan", lasting=False))
-        if stored.faces is None:
-            self.known += 1
-        else:
+        if is_new:
             self.analysed += 1
-            self.faces += stored.faces
-        if stored.tags:
-            self.tagged += self.import_tags(stored.tags)
+            self.faces += len(outcome.faces or ())
+        elif photo == before and file.path in self.plan.alike:
+            self.unchanged += 1
+        else:
+            self.known += 1
+        if outcome.tags or (before not in (None, photo) and file.sidecars):
+            self.waiting.append(Tagged(file, photo, before, outcome.tags))
         self.unread_tags += outcome.unread_tags
         return None
+
+    def _import_tags(self) -> None:
+        for start in range(0, len(self.waiting), _TAGS_BATCH):
+            with self.db.writing():
+                for tagged in self.waiting[start : start + _TAGS_BATCH]:
+                    self.tagged += self.import_tags(on_faces(self.db, tagged))
+                    paths.restamp(self.db, tagged.file.path, _UNREAD, tagged.file.sidecar_stamp)
 
     def _fail(self, file: PhotoFile, failure: Failure) -> None:
         self.failed.append(Skipped(file.path, failure.reason))
@@ -137,27 +176,49 @@ class Scan:
         paths.add_failures(self.db, self.failed[-1:], stamp)
 
 
+def link_new(db: Database, pack: PackInUse, gone: Iterable[int], progress: Progress) -> int:
+    """Join the photos that scans have stored to their other versions, and count them.
+
+    `gone` are the photos that have just lost a file.
+    """
+    if not (new := sketches.uncompared(db)):
+        return 0
+    from facefold.scan.candidates import candidates  # NumPy, which a rescan does without.
+
+    joined = 0
+    if pairs := candidates(db, pack, new, set(gone) | set(filter(None, new.values()))):
+        from facefold.scan.linking import Linker  # OpenCV
+
+        likeliest_first = sorted(pairs, key=lambda pair: (-pairs[pair], pair))
+        joined = Linker(db, pack, new).link(likeliest_first, progress)
+    with db.writing():
+        sketches.mark_compared(db)
+    return joined
+
+
 def faces_in_files(
     roots: Sequence[Path], pool: Pool, progress: Progress
 ) -> tuple[list[OutsidePhoto], list[Skipped]]:
     """Each photo with its faces, and the files that could not be read. Nothing is stored."""
     if missing := next(filter(is_gone, roots), None):
         raise NotFoundError(f"there is no file or folder {missing}")
-    files, skipped = [], []
+    sidecars, skipped = {}, []
     for item in walk(roots):
         if isinstance(item, PhotoFile):
-            files.append(item.path)
+            sidecars[item.path] = item.sidecars
         elif isinstance(item, Skipped):
             skipped.append(item)
         elif item.path in roots:
             skipped.append(Skipped(item.path, "not a photo"))
     found = []
-    jobs = ((path, Task(path, tags=False)) for path in files)
+    jobs = ((path, Task(path, joins=False)) for path in sidecars)
     for done, (path, outcome) in enumerate(in_order(pool, jobs), 1):
-        progress("Finding faces", done, len(files))
+        progress("Finding faces", done, len(sidecars))
         if isinstance(outcome, Failure):
             skipped.append(Skipped(path, outcome.reason))
         else:
-            taken = outcome.facts.taken if outcome.facts.date_source in TRUSTED else None
+            inside = outcome.facts.date
+            date = date_around(path, sidecars[path], inside) or inside
+            taken = date.last if date and date.source in TRUSTED else None
             found.append(OutsidePhoto(path, tuple(outcome.faces or ()), taken))
     return found, skipped

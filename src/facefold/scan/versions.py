@@ -1,50 +1,18 @@
-"""Whether a file is still the photo that was scanned, or that photo saved again."""
+"""Whether a file is still the photo that was scanned."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from facefold.catalog import photos
-from facefold.catalog.database import Database
-from facefold.catalog.photos import StoredFace, StoredPhoto
 from facefold.catalog.queries import NamedFile
 from facefold.errors import PhotoError
-from facefold.files import reason_for
+from facefold.files import mtime_of, reason_for
 from facefold.photos import PhotoFile, Picture, open_photo, read_bytes, walk
-from facefold.photos.overlap import pair_boxes
-from facefold.records import FoundFace, PackInUse, Skipped
-from facefold.scan.examine import Findings, content_hash
+from facefold.photos.kinds import touched_of, was_touched
+from facefold.records import Skipped
+from facefold.scan.examine import content_hash
 
-_UNMOVED_OVERLAP = 0.8
-_UNMOVED_DISTANCE = 0.1
-"""As a share of the pack's `match_distance`."""
-_SAME_BOX = 0.95
-"""The overlap that is enough for a face with no descriptor to compare."""
-
-
-def is_retouch(db: Database, old: StoredPhoto, new: Findings, pack: PackInUse) -> bool:
-    """Whether only metadata or tones changed: the same size, and the same faces where they were."""
-    if (old.width, old.height) != (new.facts.width, new.facts.height):
-        return False
-    everyone = photos.faces_in(db, old.id, pack.fingerprint)
-    stored = [face for face in everyone if face.vector or face.origin == "forgotten"]
-    if not stored:
-        return new.facts.taken is not None and new.facts.taken.isoformat() == old.taken
-    found = new.faces or []
-    pairs = pair_boxes([face.box for face in stored], [face.box for face in found])
-    return all(
-        i in pairs and _is_unmoved(face, found[pairs[i]], pack.match_distance)
-        for i, face in enumerate(stored)
-    )
-
-
-def _is_unmoved(stored: StoredFace, found: FoundFace, match_distance: float) -> bool:
-    import numpy as np  # Not at the top, since every listing loads this module.
-
-    overlap = stored.box.overlap(found.box)
-    if stored.vector is None or found.descriptor is None:
-        return overlap >= _SAME_BOX
-    distance = 1 - float(np.frombuffer(stored.vector, "<f4") @ found.descriptor)
-    return overlap >= _UNMOVED_OVERLAP and distance <= _UNMOVED_DISTANCE * match_distance
+CHANGED = "changed since it was scanned; scan it again"
 
 
 def reopen(digest: str, places: Sequence[Path]) -> Picture:
@@ -58,7 +26,7 @@ def reopen(digest: str, places: Sequence[Path]) -> Picture:
             continue
         if content_hash(data) == digest:
             return open_photo(data)
-        problem = f"{path} has changed since it was scanned; scan it again"
+        problem = f"{path} has {CHANGED}"
     raise PhotoError(problem)
 
 
@@ -68,13 +36,19 @@ def unchanged(files: Sequence[NamedFile]) -> tuple[list[NamedFile], list[Skipped
     for file in files:
         try:
             status = file.path.stat()
-        except OSError as error:
-            stale.append(Skipped(file.path, reason_for(error)))
+            is_same = (status.st_size, mtime_of(status)) == (file.size, file.mtime_ns)
+            # Some programs keep the size and the date, and on Windows may leave no trace at all.
+            now = touched_of(status, status.st_ino)
+            if is_same and (os.name == "nt" or was_touched(file.touched, now)):
+                is_same = content_hash(read_bytes(file.path)) == file.hash
+        except (OSError, PhotoError) as error:
+            reason = reason_for(error) if isinstance(error, OSError) else str(error)
+            stale.append(Skipped(file.path, reason))
             continue
-        if (status.st_size, status.st_mtime_ns) == (file.size, file.mtime_ns):
+        if is_same:
             current.append(file)
         else:
-            stale.append(Skipped(file.path, "changed since it was scanned; scan it again"))
+            stale.append(Skipped(file.path, CHANGED))
     return current, stale
 
 
