@@ -10,6 +10,7 @@ from PIL import ExifTags, Image
 from facefold import Library
 from facefold.photos import read_bytes
 from facefold.photos.sidecars import xmp_sidecars
+from facefold.photos.xmp import NAMESPACES
 from facefold.scan.examine import examine
 
 FACEFOLD = (sys.executable, "-m", "facefold")
@@ -39,6 +40,22 @@ def exif_of(**tags):
         tag = ExifTags.Base[name]
         (exif.get_ifd(ExifTags.IFD.Exif) if tag > ExifTags.IFD.Exif else exif)[tag] = value
     return exif.tobytes()
+
+
+def mwg_packet(areas, size):
+    """Another program's XMP. Each name has its centre and size, as fractions."""
+    regions = "".join(
+        f"""<rdf:li rdf:parseType="Resource"><mwg-rs:Name>{name}</mwg-rs:Name>
+        <mwg-rs:Type>Face</mwg-rs:Type>
+        <mwg-rs:Area stArea:x="{x}" stArea:y="{y}" stArea:w="{w}" stArea:h="{h}"/></rdf:li>"""
+        for name, (x, y, w, h) in areas.items()
+    )
+    prefixes = ("rdf", "mwg-rs", "stArea", "stDim")
+    return f"""<rdf:RDF {" ".join(f'xmlns:{each}="{NAMESPACES[each]}"' for each in prefixes)}>
+        <rdf:Description rdf:about=""><mwg-rs:Regions rdf:parseType="Resource">
+        <mwg-rs:AppliedToDimensions stDim:w="{size[0]}" stDim:h="{size[1]}"/>
+        <mwg-rs:RegionList><rdf:Bag>{regions}</rdf:Bag></mwg-rs:RegionList>
+        </mwg-rs:Regions></rdf:Description></rdf:RDF>"""
 
 
 @cache

@@ -218,7 +218,7 @@ def test_we_withdraw_only_what_we_wrote(photo, sidecar):
     assert read(photo) == [ANNA]
     write_regions(photo, [Region(ANNA.box, "Secret")])
     write_regions(photo, [])
-    assert read(photo) == [Region(ANNA.box, None)]
+    assert read(photo) == [ANNA]
     assert b"Secret" not in sidecar.read_bytes()
 
 

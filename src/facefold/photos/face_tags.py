@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -10,18 +10,26 @@ from pathlib import Path
 from facefold.errors import PhotoError
 from facefold.files import reason_for, replacing
 from facefold.photos.formats import MAX_XMP_BYTES
+from facefold.photos.overlap import pair_boxes
 from facefold.photos.picture import Picture, open_photo
 from facefold.photos.reading import read_bytes
 from facefold.photos.sidecars import xmp_sidecars
-from facefold.records import Region, Skipped, quiet
+from facefold.records import Box, Region, Skipped, quiet
 
 
 def read_regions(
-    picture: Picture, path: Path, *, unreadable: Callable[[Skipped], None] = quiet
+    picture: Picture,
+    path: Path,
+    *,
+    faces: Sequence[Box] = (),
+    met: Container[str] = (),
+    unreadable: Callable[[Skipped], None] = quiet,
 ) -> list[Region]:
     """The face regions of photo.jpg.xmp, photo.xmp and the photo. For one face, the first counts.
 
-    XMP that cannot be read does not cost the photo: `unreadable` is told, and the rest is used.
+    Regions are checked against the `faces` that were found. Between the sidecars, a name that has
+    been `met` yields to a new one. XMP that cannot be read, or is about another frame, does not
+    cost the photo: `unreadable` is told, and the rest is used.
     """
     sources: list[tuple[Path, Callable[[], bytes]]] = [
         (sidecar, partial(_read, sidecar)) for sidecar in xmp_sidecars(path)
@@ -36,9 +44,14 @@ def read_regions(
     regions: list[Region] = []
     for source, load in sources:
         try:
-            regions = merged(regions, regions_in(load(), frame))
+            found = regions_in(load(), frame, faces)
         except PhotoError as error:
             unreadable(Skipped(source, str(error)))
+            continue
+        news = [one for one in found if source != path and one.name and one.name not in met]
+        changed = pair_boxes([one.box for one in regions], [one.box for one in news])
+        kept = [one for i, one in enumerate(regions) if i not in changed or one.name not in met]
+        regions = merged(kept, found)
     return regions
 
 

@@ -1,8 +1,7 @@
 """Which files are photos, by name and by content, and how large they may be."""
 
+import os
 import re
-
-from facefold.photos.sidecars import suffix_of
 
 # Past a limit, that one file is refused. docs/formats.md lists them.
 MAX_FILE_BYTES = 2**30
@@ -73,7 +72,7 @@ _UNREAD_SIGNATURES = re.compile(
 
 def is_video(name: str) -> bool:
     # Camcorders write MOV001.MOD. Any other .mod is music, or a programmer's.
-    suffix = suffix_of(name)
+    suffix = os.path.splitext(name)[1][1:].lower()  # noqa: PTH122
     return suffix in VIDEO_SUFFIXES or (suffix == "mod" and name.lower().startswith("mov"))
 
 

@@ -1,7 +1,9 @@
 """Reading face regions, in the MWG's scheme and in Microsoft's."""
 
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from facefold.errors import PhotoError
@@ -16,6 +18,9 @@ MICROSOFT_NAME = "MPReg:PersonDisplayName"
 
 # What other programs write for a face that has no name. Taken as names, they would merge strangers.
 _PLACEHOLDERS = {"unknown", "unconfirmed", "ignored", "ffffffffffffffff"}
+_SAME_SHAPE = 0.025
+_FITS = 0.4
+"""The overlap at which a region is on a face, and not merely near it."""
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 
@@ -55,19 +60,58 @@ class Tagged(NamedTuple):
     name: str
 
 
-def mwg_faces(rdf: xmp.Element, frame: Frame) -> list[Tagged]:
+class Mistake(NamedTuple):
+    """How a program may have got its regions wrong."""
+
+    upright: bool = False
+    """It measured on the picture as shown, not as stored."""
+    shift: float = 0
+    """It gave the corner for the centre, or the reverse: this much of the size is to be added."""
+
+    def box(self, area: Area, frame: Frame) -> Box | None:
+        x, y, w, h = area
+        meant = Area(x + self.shift * w, y + self.shift * h, w, h)
+        return (frame._replace(orientation=1) if self.upright else frame).box(meant)
+
+
+NO_MISTAKE = Mistake()
+_MISTAKES = (Mistake(True), Mistake(False, 0.5), Mistake(True, 0.5))
+
+
+def stated_size(rdf: xmp.Element) -> xmp.Element | None:
     structs = xmp.properties(rdf, "mwg-rs:Regions")
-    size = xmp.child(structs[0], "mwg-rs:AppliedToDimensions") if structs else None
+    return xmp.child(structs[0], "mwg-rs:AppliedToDimensions") if structs else None
+
+
+def _sides(size: xmp.Element | None) -> list[float]:
+    return _numbers(f"{xmp.text(size, 'stDim:w')}; {xmp.text(size, 'stDim:h')}")
+
+
+def other_shape(rdf: xmp.Element, frame: Frame) -> str | None:
+    """The size that the regions were measured in, unless it has the shape of the photo."""
+    sides = _sides(stated_size(rdf))
+    if len(sides) != 2 or not 1 < min(sides) <= max(sides) < math.inf:
+        return None
+    short, long = sorted(frame[:2])
+    stretch = abs(math.log(max(sides) / min(sides) * short / long))
+    return f"{sides[0]:.0f} x {sides[1]:.0f}" if stretch > _SAME_SHAPE + 1 / short else None
+
+
+def mwg_faces(rdf: xmp.Element, frame: Frame, mistake: Mistake = NO_MISTAKE) -> list[Tagged]:
+    structs, size = xmp.properties(rdf, "mwg-rs:Regions"), stated_size(rdf)
     faces = []
     for item in _items(xmp.child(struct, "mwg-rs:RegionList") for struct in structs):
         if xmp.text(item, "mwg-rs:Type").lower() == "face":
-            area = _mwg_area(xmp.child(item, "mwg-rs:Area"), size, frame)
-            if area and (box := frame.box(area)):
+            measured_in = frame._replace(orientation=1) if mistake.upright else frame
+            area = _mwg_area(xmp.child(item, "mwg-rs:Area"), size, measured_in)
+            if area and (box := mistake.box(area, frame)):
                 faces.append(Tagged(item, box, xmp.text(item, MWG_NAME)))
     return faces
 
 
-def microsoft_faces(rdf: xmp.Element, frame: Frame, mwg: Sequence[Tagged]) -> list[Tagged]:
+def microsoft_faces(
+    rdf: xmp.Element, frame: Frame, mwg: Sequence[Tagged], mistake: Mistake = NO_MISTAKE
+) -> list[Tagged]:
     """`mwg` are the same packet's other regions, which show what its writer measured from."""
     structs = xmp.properties(rdf, "MP:RegionInfo")
     areas = []
@@ -77,7 +121,9 @@ def microsoft_faces(rdf: xmp.Element, frame: Frame, mwg: Sequence[Tagged]) -> li
             areas.append((item, Area(left + w / 2, top + h / 2, w, h)))
 
     def read_in(frame: Frame) -> list[Tagged]:
-        boxes = ((item, frame.box(area)) for item, area in areas)
+        # These give the corner, so the mistake is to give the centre.
+        reading = mistake._replace(shift=-mistake.shift)
+        boxes = ((item, reading.box(area, frame)) for item, area in areas)
         return [Tagged(item, box, xmp.text(item, MICROSOFT_NAME)) for item, box in boxes if box]
 
     def agreement(faces: list[Tagged]) -> float:
@@ -88,17 +134,48 @@ def microsoft_faces(rdf: xmp.Element, frame: Frame, mwg: Sequence[Tagged]) -> li
     return max(read_in(frame), read_in(frame._replace(orientation=1)), key=agreement)
 
 
-def regions_in(packet: bytes, frame: Frame) -> list[Region]:
+def likeliest(read: Callable[[Mistake], Sequence[Tagged]], faces: Sequence[Box]) -> Mistake:
+    """A mistake is believed only if it puts more of the regions on faces, and most of them."""
+
+    def on_faces(regions: Sequence[Tagged]) -> int:
+        pairs = pair_boxes([region.box for region in regions], faces)
+        return sum(regions[i].box.overlap(faces[j]) >= _FITS for i, j in pairs.items())
+
+    plain = read(NO_MISTAKE)
+    if not faces or (plain and on_faces(plain) == len(plain)):
+        return NO_MISTAKE
+    best = max((NO_MISTAKE, *_MISTAKES), key=lambda mistake: on_faces(read(mistake)))
+    return best if 2 * on_faces(read(best)) > len(plain) else NO_MISTAKE
+
+
+def regions_in(packet: bytes, frame: Frame, faces: Sequence[Box] = ()) -> list[Region]:
+    """`faces` are those found in the photo. Raises `PhotoError` for another frame's regions."""
     rdf = xmp.parse(packet)
-    mwg = mwg_faces(rdf, frame)
-    ours = {mark.name for mark in marks_in(rdf)}
+    marks = marks_in(rdf)
+    ours = {mark.name for mark in marks}
+    written = {mark.name for mark in marks if mark.whole}
 
     def region(face: Tagged) -> Region:
         is_name = face.name in ours or face.name.casefold() not in _PLACEHOLDERS
         return Region(face.box, face.name if face.name and is_name else None)
 
-    first = list(dict.fromkeys(map(region, mwg)))
-    return merged(first, list(map(region, microsoft_faces(rdf, frame, mwg))))
+    def read_mwg(mistake: Mistake) -> list[Tagged]:
+        return [face for face in mwg_faces(rdf, frame, mistake) if face.name not in written]
+
+    mwg = mwg_faces(rdf, frame)
+    if size := other_shape(rdf, frame):
+        everyone = {region(face).name for face in (*mwg, *microsoft_faces(rdf, frame, mwg))}
+        if names := sorted(name for name in everyone if name and name not in written):
+            raise PhotoError(
+                f"the regions of {', '.join(names)} were measured in a frame of another shape "
+                f"({size}), as before a crop, so they name nobody"
+            )
+        return []
+    if (mistake := likeliest(read_mwg, faces)) != NO_MISTAKE:
+        mwg = [face for face in mwg if face.name in written] + read_mwg(mistake)
+    read_microsoft = partial(microsoft_faces, rdf, frame, mwg)
+    microsoft = read_microsoft(likeliest(read_microsoft, faces))
+    return merged(list(dict.fromkeys(map(region, mwg))), list(map(region, microsoft)))
 
 
 def merged(first: list[Region], second: list[Region]) -> list[Region]:
@@ -114,6 +191,8 @@ class Mark(NamedTuple):
     area: Area
     name: str
     whole: bool
+    was: str = ""
+    """The other program's own name for the face."""
 
 
 def marks_in(rdf: xmp.Element) -> list[Mark]:
@@ -121,7 +200,8 @@ def marks_in(rdf: xmp.Element) -> list[Mark]:
     for item in _items(xmp.properties(rdf, "facefold:Written")):
         if area := _four(xmp.text(item, "facefold:Area")):
             whole = xmp.text(item, "facefold:Part") == "region"
-            marks.append(Mark(Area(*area), xmp.text(item, "facefold:Name"), whole))
+            name, was = (xmp.text(item, f"facefold:{field}") for field in ("Name", "Was"))
+            marks.append(Mark(Area(*area), name, whole, was))
     return marks
 
 
@@ -131,7 +211,7 @@ def _mwg_area(area: xmp.Element | None, size: xmp.Element | None, frame: Frame) 
         return None
     x, y, w, h = values
     if xmp.text(area, "stArea:unit").lower().startswith("pixel") and min(w, h) > 1:
-        stated = sorted(_numbers(f"{xmp.text(size, 'stDim:w')}; {xmp.text(size, 'stDim:h')}"))
+        stated = sorted(_sides(size))
         # Only the scale is taken from the stated size, since its sides may be swapped.
         scale = stated[-1] / max(frame.stored_size) if stated and stated[-1] >= 1 else 1
         width, height = (side * scale for side in frame.stored_size)

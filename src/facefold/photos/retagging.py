@@ -8,11 +8,16 @@ from facefold.photos.overlap import pair_boxes
 from facefold.photos.regions import (
     MICROSOFT_NAME,
     MWG_NAME,
+    NO_MISTAKE,
     Frame,
+    Mistake,
     Tagged,
+    likeliest,
     marks_in,
     microsoft_faces,
     mwg_faces,
+    other_shape,
+    stated_size,
 )
 from facefold.records import Box, Region
 
@@ -41,23 +46,29 @@ def retagged(packet: bytes, regions: Sequence[Region], frame: Frame) -> bytes | 
 class _Retagger:
     def __init__(self, rdf: xmp.Element, frame: Frame) -> None:
         self._rdf, self._frame = rdf, frame
-        self._marks: dict[str, list[tuple[Box, bool]]] = {}
+        self._marks: dict[str, list[tuple[Box, bool, str]]] = {}
         for mark in marks_in(rdf):
             if box := frame.box(mark.area):
-                self._marks.setdefault(mark.name, []).append((box, mark.whole))
-        self._written: set[tuple[Box, str, bool]] = set()
+                self._marks.setdefault(mark.name, []).append((box, mark.whole, mark.was))
+        self._written: set[tuple[Box, str, bool, str]] = set()
 
     def apply(self, wanted: list[tuple[Box, str]]) -> None:
         mwg = mwg_faces(self._rdf, self._frame)
         microsoft = microsoft_faces(self._rdf, self._frame, mwg)
         ours = [face for face in mwg if self._marked(face, whole=True)]
         theirs = [face for face in mwg if not self._marked(face, whole=True)]
-        self._rename(microsoft, wanted, MICROSOFT_NAME)
-        covered = self._rename(theirs, wanted, MWG_NAME)
+        # Regions that are not where their faces are must not take the names of who is there now.
+        is_stale = other_shape(self._rdf, self._frame) is not None
+        is_astray = is_stale or likeliest(self._theirs, [box for box, _ in wanted]) != NO_MISTAKE
+        self._rename(microsoft, [] if is_stale else wanted, MICROSOFT_NAME)
+        covered = self._rename(theirs, [] if is_astray else wanted, MWG_NAME)
+        if not theirs and (size := stated_size(self._rdf)) is not None and is_stale:
+            for field, side in zip(("stDim:w", "stDim:h"), self._frame.stored_size, strict=True):
+                xmp.set_text(size, field, str(side))
         needed = [each for i, each in enumerate(wanted) if i not in covered]
         present = {(face.box, face.name): face for face in ours}
         for box, name in needed:
-            self._written.add((box, name, True))
+            self._written.add((box, name, True, ""))
             if present.pop((box, name), None) is None:
                 self._add(box, name)
         for face in present.values():
@@ -66,10 +77,22 @@ class _Retagger:
             self._drop_empty_lists()
         self._write_marks()
 
+    def _theirs(self, mistake: Mistake) -> list[Tagged]:
+        faces = mwg_faces(self._rdf, self._frame, mistake)
+        return [face for face in faces if face.name not in self._marks]
+
     def _marked(self, face: Tagged, *, whole: bool) -> bool:
-        """A region that another program has renamed or moved since is that program's now."""
-        marks = self._marks.get(face.name, ())
-        return any(kind == whole and box.overlap(face.box) > _UNMOVED for box, kind in marks)
+        return self._was(face, whole=whole) is not None
+
+    def _was(self, face: Tagged, *, whole: bool) -> str | None:
+        """The name before ours, or None if it is not ours.
+
+        A region that another program has renamed or moved since is that program's now.
+        """
+        for box, kind, was in self._marks.get(face.name, ()):
+            if kind == whole and box.overlap(face.box) > _UNMOVED:
+                return was
+        return None
 
     def _rename(self, faces: list[Tagged], wanted: list[tuple[Box, str]], field: str) -> set[int]:
         """Others' regions keep their boxes. Returns the positions in `wanted` that they cover."""
@@ -77,12 +100,13 @@ class _Retagger:
         pairs = pair_boxes(boxes, [box for box, _ in wanted])
         names = {boxes[i]: wanted[j][1] for i, j in pairs.items()}
         for face in faces:
-            name = names.get(face.box)
-            named_by_us = self._marked(face, whole=False)
-            if name != face.name and (name or named_by_us):
-                xmp.set_text(face.element, field, name)
-            if name and (name != face.name or named_by_us):
-                self._written.add((face.box, name, False))
+            was = self._was(face, whole=False)
+            theirs = face.name if was is None else was
+            name = names.get(face.box, theirs)
+            if name != face.name:
+                xmp.set_text(face.element, field, name or None)
+            if name != theirs:
+                self._written.add((face.box, name, False, theirs))
         return set(pairs.values())
 
     def _add(self, box: Box, name: str) -> None:
@@ -115,20 +139,20 @@ class _Retagger:
                 xmp.remove(regions)
 
     def _write_marks(self) -> None:
-        before = {(box, name, whole) for name, marks in self._marks.items() for box, whole in marks}
+        before = {(box, name, *rest) for name, marks in self._marks.items() for box, *rest in marks}
         if before == self._written:
             return
         for old in xmp.properties(self._rdf, "facefold:Written"):
             xmp.remove(old)
         if self._written:
             bag = xmp.add(xmp.add_property(self._rdf, "facefold:Written"), "rdf:Bag")
-            for box, name, whole in sorted(self._written):
+            for box, name, whole, was in sorted(self._written):
                 fields = {
                     "facefold:Name": name,
                     "facefold:Area": ", ".join(map(_decimal, self._frame.area(box))),
                     "facefold:Part": "region" if whole else "name",
                 }
-                xmp.add_struct(bag, "rdf:li", fields)
+                xmp.add_struct(bag, "rdf:li", {**fields, "facefold:Was": was} if was else fields)
 
 
 def _decimal(fraction: float) -> str:
