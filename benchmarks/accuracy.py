@@ -98,7 +98,7 @@ def stability(labelled: LabelledFaces, draws: int) -> Cells:
 
 
 def halves(labelled: LabelledFaces) -> Cells:
-    result = half_and_half(labelled, grouped(labelled).calibration)
+    result = half_and_half(labelled)
     yield "the nearest person is right", f"{result.nearest:.1%}"
     yield "named rightly", f"{result.right:.1%}"
     yield "named wrongly", f"{result.wrong:.1%}"

@@ -14,10 +14,12 @@ from facefold.people.evaluation import Scores, score_groups
 from facefold.people.evaluation.labels import read_labels
 from facefold.people.evaluation.matching import LabelledFaces
 
+PACKS = [str(TEST_PACK), "dlib"]
+
 
 def parser(description: str) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description)
-    options.add_argument("--packs", nargs="+", default=[str(TEST_PACK), "dlib"])
+    options.add_argument("--packs", nargs="+", default=PACKS)
     options.add_argument("--data", type=Path, default=DATA, help="the folder of labelled sets")
     options.add_argument(
         "--libraries",
@@ -32,9 +34,11 @@ def library_folder(options: argparse.Namespace, pack: str, name: str) -> Path:
     return options.libraries / f"{Path(pack).name}-{name}"
 
 
-def load(options: argparse.Namespace, pack: str, name: str) -> LabelledFaces:
+def load(
+    options: argparse.Namespace, pack: str, name: str, folder: Path | None = None
+) -> LabelledFaces:
     with Library(library_folder(options, pack, name), model=pack) as library:
-        return labelled_faces(library, read_labels(options.data / name))
+        return labelled_faces(library, read_labels(folder or options.data / name))
 
 
 def score(labelled: LabelledFaces, groups: np.ndarray) -> Scores:

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,6 @@ from benchmarks import labelled as sets
 from benchmarks.timing import print_markdown
 from facefold import Library
 from facefold.people.evaluation.matching import LabelledFaces
-from facefold.people.grouping import group_faces
 from facefold.people.recognition import recognize
 
 PEOPLE = 20
@@ -45,14 +45,14 @@ def draw(labelled: LabelledFaces, least_photos: int, examples: int | None, seed:
 def by_descriptors(labelled: LabelledFaces, examples: np.ndarray, asked: np.ndarray) -> np.ndarray:
     album = sets.with_labels(labelled, examples[labelled.found[examples]])
     names, owners = np.unique(album.person, return_inverse=True)
-    named = recognize(
-        labelled.faces.descriptors[labelled.row[asked]],
-        album.faces.descriptors[album.row],
-        owners,
-        labelled.match_distance,
-        group_faces(album.faces, labelled.match_distance).calibration,
-    )
-    return np.where(labelled.found[asked] & (named.person >= 0), names[named.person], "")
+    person = album.faces.person.copy()
+    person[album.row] = owners
+    library = replace(album.faces, person=person, pinned=person >= 0)
+    found = labelled.found[asked]
+    queries = labelled.faces.take(labelled.row[asked[found]])
+    named = np.full(len(asked), -1)
+    named[found] = recognize(queries, library, owners, labelled.match_distance).person
+    return np.where(named >= 0, names[named], "")
 
 
 def by_library(

@@ -1,21 +1,19 @@
-"""How many answers to "Same person?" mend a grouping, simulated from labels, and what it costs."""
+"""How many answers to "Same person?" mend a grouping, simulated from labels."""
 
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import labelled as sets
-from benchmarks.synthetic import MATCH_DISTANCE, synthetic_faces
-from benchmarks.timing import print_markdown, timed
+from benchmarks.timing import print_markdown
 from facefold import Library
 from facefold.people.evaluation.matching import LabelledFaces
-from facefold.people.grouping import NOBODY, FaceSet, group_faces
-from facefold.people.suggestions import suggest
+from facefold.people.grouping import NOBODY, group_faces
 
 MARKS = (0.85, 0.90, 0.95)
 MOST_ANSWERS = 3000
@@ -100,32 +98,15 @@ def milestones(labelled: LabelledFaces, session: Session) -> list[str]:
     return [f"{scores[0]:.3f}", *(reached.get(mark, never) for mark in MARKS)]
 
 
-def cost(count: int) -> list[object]:
-    made = synthetic_faces(count)
-    faces = FaceSet.of(made.descriptors, made.quality, made.photo)
-    group_faces(faces.take(np.arange(min(count, 1000))), MATCH_DISTANCE)
-    grouping_seconds, grouping = timed(partial(group_faces, faces, MATCH_DISTANCE))
-    faces = replace(faces, person=grouping.person, centrality=grouping.centrality)
-    run = partial(suggest, faces, MATCH_DISTANCE)
-    seconds = timed(run)[0]
-    few = timed(partial(run, rows=np.arange(3)), 3)[0]
-    return [f"{count:,}", grouping_seconds, seconds, f"{seconds / grouping_seconds:.0%}", 1e3 * few]
-
-
 def main() -> None:
     parser = sets.parser(__doc__)
-    parser.add_argument("--set", default="cfp")
-    parser.add_argument("--cost", type=int, nargs="+", metavar="FACES", help="time it instead")
+    parser.add_argument("--sets", nargs="+", default=["fgnet", "cfp"])
     options = parser.parse_args()
-    if options.cost:
-        header = ["Faces", "Grouping, s", "Suggestions, s", "Share", "For 3 new faces, ms"]
-        print_markdown(header, map(cost, options.cost))
-        return
 
     def rows():
-        for pack in options.packs:
-            labelled = sets.load(options, pack, options.set)
-            scanned = sets.library_folder(options, pack, options.set)
+        for name, pack in product(options.sets, options.packs):
+            labelled = sets.load(options, pack, name)
+            scanned = sets.library_folder(options, pack, name)
             sessions = {
                 "facefold": partial(through_library, scanned, labelled, MOST_ANSWERS + 1),
                 "facefold, regrouped every 50": partial(through_library, scanned, labelled, 50),
@@ -133,10 +114,10 @@ def main() -> None:
                 "nearest faces first": partial(by_distance, labelled, "faces"),
             }
             for ranking, session in sessions.items():
-                yield [Path(pack).name, ranking, *milestones(labelled, session())]
+                yield [name, Path(pack).name, ranking, *milestones(labelled, session())]
 
     marks = (f"Answers to F {mark:.2f}" for mark in MARKS)
-    print_markdown(["Pack", "Ranking", "F at first", *marks], rows())
+    print_markdown(["Set", "Pack", "Ranking", "F at first", *marks], rows())
 
 
 if __name__ == "__main__":

@@ -22,6 +22,10 @@ settings.register_profile(
     database=None,
     suppress_health_check=[HealthCheck.too_slow],
 )
+# By hand: pytest --hypothesis-profile explore
+settings.register_profile(
+    "explore", settings.get_profile("seeded"), derandomize=False, max_examples=1000
+)
 settings.load_profile("seeded")
 
 

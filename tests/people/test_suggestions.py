@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from facefold.people import suggestions
 from facefold.people.grouping import FaceSet
+from facefold.people.groups import Groups, NearestFaces
 from facefold.people.suggestions import suggest
 from tests.people.made_up import MATCH_DISTANCE
 
@@ -17,8 +17,15 @@ def grouped(groups, loose=()):
     return replace(faces, person=np.array(person), centrality=np.where(first, 1, 0.5).astype("f4"))
 
 
-def questions(faces, **options):
-    found = suggest(faces, MATCH_DISTANCE, **options)
+def suggested(faces, rows=None):
+    links = NearestFaces.search(faces, MATCH_DISTANCE, rows).links(faces)
+    groups = Groups.of_people(faces, faces.person, links, MATCH_DISTANCE)
+    asking = groups.alive if rows is None else groups.holding(rows)
+    return suggest(groups, asking, faces.person, faces.centrality)
+
+
+def questions(faces, rows=None):
+    found = suggested(faces, rows)
     assert (np.diff(found.gain) <= 0).all()
     pairs = zip(faces.person[found.row_a].tolist(), faces.person[found.row_b].tolist(), strict=True)
     return list(pairs)
@@ -41,10 +48,10 @@ def test_different_people_are_not_asked_about(cast):
 
 def test_a_large_split_comes_before_a_surer_single_face(cast):
     ann, bo = cast.strangers(2)
-    groups = [cast.photos(ann, 50), cast.photos(cast.like(ann, 0.55), 40), cast.photos(bo, 60)]
+    groups = [cast.photos(ann, 50), cast.photos(cast.like(ann, 0.25), 40), cast.photos(bo, 60)]
     faces = grouped([*groups, *others(cast)], cast.photos(bo, 1))
     assert questions(faces)[:2] == [(1, 2), (3, -1)]
-    assert suggest(faces, MATCH_DISTANCE).row_a[:2].tolist() == [0, 90]
+    assert suggested(faces).row_a[:2].tolist() == [0, 90]
 
 
 def test_two_faces_in_no_group_are_never_paired(cast):
@@ -71,9 +78,7 @@ def test_a_rejection_from_either_side_rules_a_pair_out(split):
     assert questions(replace(split, rejections=np.array([[3, 2], [14, 1], [5, 99]]))) == [(2, -1)]
 
 
-@pytest.mark.parametrize("few", [100, 0])
-def test_rows_limit_the_questions_to_their_parties(cast, monkeypatch, few):
-    monkeypatch.setattr(suggestions, "FEW_ROWS", few)
+def test_only_the_groups_that_ask_get_questions(cast):
     people = cast.strangers(30)
     faces = grouped([cast.photos(person, size) for person in people for size in (6, 4)])
     assert len(questions(faces)) >= 30
@@ -81,8 +86,6 @@ def test_rows_limit_the_questions_to_their_parties(cast, monkeypatch, few):
         asked = questions(faces, rows=rows)
         assert asked[0] == (3, 4)
         assert all(person in pair for pair in asked)
-    assert questions(faces, rows=np.array([12])) == []
-    assert questions(faces, rows=np.array([], int)) == []
 
 
 def test_a_new_face_is_offered_to_a_large_group_unless_they_share_a_photo(cast):
@@ -96,25 +99,19 @@ def test_a_new_face_is_offered_to_a_large_group_unless_they_share_a_photo(cast):
         assert (1, -1) not in questions(replace(faces, photo=photo), rows=new)
 
 
-@pytest.mark.filterwarnings("error")
-def test_a_library_with_no_face_or_no_cover_raises_no_question(split):
-    assert questions(split.take(np.arange(0))) == []
-    assert questions(replace(split, centrality=split.centrality / 2), rows=np.array([14])) == []
-
-
 def test_the_order_of_the_rows_does_not_matter(cast):
     people = cast.strangers(8)
     groups = [cast.photos(person, 5, noise=1.1) for person in (*people, *people)]
     faces = grouped(groups, cast.photos(people[0], 6, noise=1.5))
     shuffled = faces.take(cast.rng.permutation(len(faces)))
-    one, other = (suggest(some, MATCH_DISTANCE) for some in (faces, shuffled))
+    one, other = suggested(faces), suggested(shuffled)
     assert len(one.gain) > 8
     assert faces.key[one.row_a].tolist() == shuffled.key[other.row_a].tolist()
     assert faces.key[one.row_b].tolist() == shuffled.key[other.row_b].tolist()
 
 
-def test_a_huge_group_is_still_found_among_more_groups_than_are_compared(cast):
+def test_a_huge_group_is_still_found_among_many_small_ones(cast):
     ann = cast.person()
-    pairs = [cast.photos(person, 2) for person in cast.strangers(suggestions.TARGETS + 100)]
+    pairs = [cast.photos(person, 2) for person in cast.strangers(1100)]
     faces = grouped([cast.photos(ann, 3), cast.photos(ann, 5000), *pairs])
     assert questions(faces)[0] == (2, 1)

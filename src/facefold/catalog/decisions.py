@@ -80,6 +80,33 @@ def is_anchored(db: Database, person: int) -> bool:
     return bool(db.value(sql, {"person": person}))
 
 
+def anyone_partly_confirmed(db: Database) -> bool:
+    sql = """SELECT 1 FROM persons WHERE pinned_faces > 0 AND faces > pinned_faces
+        AND id NOT IN (SELECT person FROM claims)"""
+    return bool(db.value(sql))
+
+
+def pins(db: Database, person: int, limit: int) -> dict[int, int | None]:
+    """Some faces that are pinned to the person, each with its `claim`."""
+    sql = "SELECT id, claim FROM faces WHERE person = ? AND pinned = 1 LIMIT ?"
+    return dict(db.rows(sql, [person, limit]))
+
+
+def claimed(db: Database) -> list[int]:
+    return db.column("SELECT person FROM claims")
+
+
+def descriptors(db: Database, faces: Iterable[int], fingerprint: str) -> dict[int, bytes]:
+    sql = f"SELECT face, vector FROM descriptors WHERE face {AMONG} AND fingerprint = ?"
+    return dict(db.rows(sql, [listed(faces), fingerprint]))
+
+
+def most_central(db: Database, person: int, limit: int) -> list[int]:
+    """Of the faces that are not pinned."""
+    sql = "SELECT id FROM faces WHERE person = ? AND pinned = 0 ORDER BY centrality DESC LIMIT ?"
+    return db.column(sql, [person, limit])
+
+
 _STATES = f"SELECT id, person, centrality, {CONFIRMED} FROM faces"
 
 

@@ -11,7 +11,6 @@ from facefold.catalog.database import AMONG, Database, listed
 from facefold.catalog.decisions import CONFIRMED, TRUSTED_DATE
 from facefold.photos.dates import as_years
 
-_NAMED = "person IN (SELECT person FROM identities WHERE name IS NOT NULL AND NOT hidden)"
 _UNIT = 2**30
 _COLUMNS = {
     "id": ("id", "i8"),
@@ -19,6 +18,7 @@ _COLUMNS = {
     "key": ("key", "i8"),
     "person": ("coalesce(person, -1)", "i8"),
     "quality": (f"CAST(quality * {_UNIT} AS INTEGER)", "f4"),
+    "score": (f"CAST(score * {_UNIT} AS INTEGER)", "f4"),
     "centrality": (f"CAST(centrality * {_UNIT} AS INTEGER)", "f4"),
     "pinned": ("pinned", "?"),
     "fresh": ("fresh", "?"),
@@ -40,14 +40,13 @@ def described(db: Database, fingerprint: str) -> Described:
     return _load(db, fingerprint, "(person IS NOT NULL OR NOT pinned)")
 
 
-def exemplars(db: Database, fingerprint: str) -> Described:
-    """The confirmed faces of named people."""
-    return _load(db, fingerprint, f"{_NAMED} AND {CONFIRMED}")
+def members(db: Database, fingerprint: str, person: int) -> Described:
+    return _load(db, fingerprint, f"person = {int(person)}")
 
 
-def unnamed(db: Database, fingerprint: str) -> Described:
-    """The faces of everyone else who has a group."""
-    return _load(db, fingerprint, f"person IS NOT NULL AND NOT {_NAMED}")
+def exemplars(db: Database, fingerprint: str, person: int | None) -> Described:
+    """The person's confirmed faces."""
+    return _load(db, fingerprint, f"person = {int(person or 0)} AND {CONFIRMED}")
 
 
 def _load(db: Database, fingerprint: str, condition: str) -> Described:

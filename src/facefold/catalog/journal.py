@@ -24,6 +24,7 @@ Kind = Literal[
     "enroll",
     "tag",
     "tag in a group",  # a face tag took a face out of a group, whose rest may be that person too
+    "take apart",  # two people were found in an unnamed group, whose rest they are to share
     "restore",
     "forget",  # the start of history, which cannot be undone
 ]

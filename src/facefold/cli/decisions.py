@@ -1,5 +1,6 @@
 """Commands that record decisions, take them back, or keep them in a file."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,9 +9,9 @@ import typer
 from facefold.cli import options as opt
 from facefold.cli import summaries
 from facefold.cli.listing import who_is
-from facefold.cli.output import plain, print_table, say
+from facefold.cli.output import AsJson, plain, print_json, print_table, say
 from facefold.errors import InputError, NotFoundError
-from facefold.records import Person
+from facefold.records import Face, Person
 from facefold.wording import count, name_or_number
 
 app = typer.Typer()
@@ -91,13 +92,49 @@ def merge(
 
 @app.command()
 def split(
-    faces: Faces,
+    faces: SomeFaces = None,
+    person: Annotated[
+        str | None,
+        typer.Option("--person", metavar="PERSON", help="Propose the parts of a mixed person."),
+    ] = None,
+    accept: Annotated[
+        int | None,
+        typer.Option("--accept", metavar="FACE", help="Split off the part that has this face."),
+    ] = None,
     name: Annotated[str | None, typer.Option("--name", help="The new person's name.")] = None,
+    as_json: AsJson = False,
     folder: opt.LibraryFolder = None,
 ) -> None:
-    """Make a new person of some faces."""
+    """Make a new person of some faces, or find the people in a mixed one."""
+    _faces_or_person(faces, person)
+    if person is None and accept is not None:
+        raise typer.BadParameter("--accept needs --person")
+    if person is not None and accept is None and name is not None:
+        raise typer.BadParameter("--name needs faces, or --accept")
     with opt.open_library(folder) as library:
-        _now(library.split(faces, name))
+        parts = [] if person is None else library.parts(person)
+        if accept is not None:
+            ids = ([face.id for face in part] for part in parts)
+            if not (faces := next((part for part in ids if accept in part), None)):
+                raise NotFoundError(f"face {accept} is in none of the parts of {person}")
+        if faces:
+            new = library.split(faces, name)
+            print_json(new) if as_json else _now(new)
+        elif as_json:
+            print_json(parts)
+        else:
+            _propose(library.person(person or ""), parts, opt.library_words(folder))
+
+
+def _propose(person: Person, parts: list[list[Face]], library: Iterable[str | Path]) -> None:
+    if not parts:
+        say(f"The faces of {who_is(person)} do not fall into parts.")
+        return
+    say(f"{who_is(person)} may be {len(parts)} people, or one at several ages:")
+    rows = ([len(part), part[0].id, part[0].path] for part in parts)
+    print_table(["faces", "typical face", "path"], rows)
+    words = "split", "--person", f"id:{person.id}", "--accept", str(parts[-1][0].id), *library
+    say(f"To make the last one a person:  {summaries.command(*words)}")
 
 
 @app.command()

@@ -66,7 +66,7 @@ def labelled_faces(
 
     some = stored.take(np.array([stored_row[face] for face in boxes], np.int64))
     fresh = FaceSet.of(some.descriptors, some.quality, some.photo, some.taken)
-    faces = replace(fresh, descriptors=some.descriptors, key=some.key)
+    faces = replace(fresh, descriptors=some.descriptors, key=some.key, score=some.score)
     pack = library.status().pack
     assert pack is not None
     corners = np.array(list(boxes.values()), np.int64).reshape(-1, 4)

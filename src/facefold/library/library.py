@@ -6,8 +6,8 @@ Whatever loads NumPy or a network is imported where it is used, so that listings
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import replace
 from datetime import date
 from functools import cached_property, partial
@@ -22,7 +22,7 @@ from facefold.decisions import actions, backup, names
 from facefold.decisions.imports import import_tags
 from facefold.decisions.names import PersonKey
 from facefold.errors import CatalogError, InputError, NotFoundError, PhotoError
-from facefold.files import located, remove_partials
+from facefold.files import located, remove_partials, taking_turns
 from facefold.library.pack_in_use import adopt, adopt_own, pack_to_run
 from facefold.people import questions, ranks, when_to_group
 from facefold.records import (
@@ -59,8 +59,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from facefold.export import ExportReport, TagReport
-    from facefold.people.grouping import Calibration, FaceSet
-    from facefold.people.grouping.faces import Ints
+    from facefold.people.faces import Calibration, FaceSet, Ints
     from facefold.photos import Picture
     from facefold.scan.descriptors import PhotoKey
     from facefold.scan.pool import Pool
@@ -335,6 +334,18 @@ class Library:
                 limit=limit,
                 offset=offset,
             )
+
+    def parts(self, person: PersonKey) -> list[list[Face]]:
+        """The people whom a mixed person may consist of: the largest first, typical faces first.
+
+        Nothing changes until you `split` a part off, or `assign` it.
+        """
+        from facefold.people import known
+
+        with self._db.reading():
+            found = known.parts(self._db, self._pack_in_use(), names.resolve(self._db, person))
+            face = {f.id: f for ids in found for f in queries.faces(self._db, ids=ids)}
+        return [part for ids in found if (part := [face[one] for one in ids if one in face])]
 
     def face(self, face: int) -> Face:
         if found := queries.faces(self._db, ids=[int(face)]):
@@ -674,18 +685,10 @@ class Library:
 
         return FileLock(self.folder / "jobs.lock", mode=0o600)
 
-    @contextmanager
-    def _job(self) -> Iterator[None]:
+    def _job(self) -> AbstractContextManager[None]:
         """Scans and groupings take turns. Decisions and listings never wait for them."""
-        try:
-            self._lock.acquire(blocking=False)
-        except TimeoutError:
-            self.notify("Waiting for another scan or grouping of this library to end.")
-            self._lock.acquire()
-        try:
-            yield
-        finally:
-            self._lock.release()
+        waiting = "Waiting for another scan or grouping of this library to end."
+        return taking_turns(self._lock, lambda: self.notify(waiting))
 
     def _catch_up(self) -> None:
         """Place what scans and decisions have left waiting, unless a running job is about to."""

@@ -1,6 +1,7 @@
 """The database of known people: teaching it from examples, and asking it who a face is."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,11 @@ from facefold.catalog import decisions, groups, photos
 from facefold.catalog.database import Database
 from facefold.decisions import actions, names
 from facefold.errors import DecisionError
-from facefold.people.grouping import NOBODY
-from facefold.people.recognition import choose_subject, outbid, recognize
-from facefold.people.regroup import births, calibration
+from facefold.people.enrolment import choose_subject
+from facefold.people.faces import NOBODY, FaceSet, Ints
+from facefold.people.grouping.parts import find_parts
+from facefold.people.recognition import recognize
+from facefold.people.regroup import face_set
 from facefold.photos.dates import as_years
 from facefold.records import Match, OutsidePhoto, PackInUse, Skipped
 
@@ -28,8 +31,7 @@ def enroll(
     usable = {photo: faces for photo, faces in described.items() if faces}
     if not usable:
         raise DecisionError(f"those photos show no face that could be {name}")
-    facts, exemplars = groups.exemplars(db, pack.fingerprint)
-    known = exemplars[facts["person"] == person]
+    known = groups.exemplars(db, pack.fingerprint, person).descriptors
     choices = choose_subject(
         [np.stack([np.frombuffer(f.vector or b"", "<f4") for f in fs]) for fs in usable.values()],
         [[face.box for face in faces] for faces in usable.values()],
@@ -57,31 +59,40 @@ def enroll(
 
 def identify(db: Database, pack: PackInUse, found: Sequence[OutsidePhoto]) -> list[Match]:
     faces = [(i, photo.path, face) for i, photo in enumerate(found) for face in photo.faces]
-    facts, exemplars = groups.exemplars(db, pack.fingerprint)
-    if not faces or not len(exemplars):
+    library, named = _to_compare_with(db, pack)
+    if not faces or not len(named):
         return [Match(path, face.box, None, None, None) for _, path, face in faces]
-    queries = np.array([face.descriptor for _, _, face in faces], np.float32)
     photo = np.array([photo for photo, _, _ in faces])
+    columns = zip(*((face.descriptor, face.quality) for _, _, face in faces), strict=True)
+    descriptors, quality = map(np.array, columns)
     taken = as_years(np.array([photo.taken for photo in found]))[photo]
-    result = recognize(
-        queries,
-        exemplars,
-        facts["person"],
-        pack.match_distance,
-        calibration(db),
-        photo=photo,
-    )
-    if (result.person != NOBODY).any():  # The unnamed may be most of the library.
-        facts, others = groups.unnamed(db, pack.fingerprint)
-        result = outbid(queries, result, others, facts["person"], pack.match_distance)
-    born = births(db)
-    too_early = taken < [born.get(person, np.nan) for person in result.person.tolist()]
-    persons = np.where(too_early, NOBODY, result.person)
+    queries = FaceSet.of(descriptors, quality, photo, taken)
+    result = recognize(queries, library, named, pack.match_distance)
     return [
         Match(path, face.box, None, None, distance)
         if person == NOBODY
         else Match(path, face.box, person, names.label(db, person), distance)
         for (_, path, face), person, distance in zip(
-            faces, persons.tolist(), result.distance.tolist(), strict=True
+            faces, result.person.tolist(), result.distance.tolist(), strict=True
         )
     ]
+
+
+def _to_compare_with(db: Database, pack: PackInUse) -> tuple[FaceSet, Ints]:
+    """The library without the faces whose name is only suggested, and its named people."""
+    with db.reading():
+        _, faces = face_set(db, pack)
+        claimed = decisions.claimed(db)
+        named = [one.person for one in decisions.identities(db) if one.name and not one.hidden]
+    faces = replace(faces, pinned=faces.pinned | np.isin(faces.person, claimed))
+    faces = faces.take(np.flatnonzero(faces.pinned | ~np.isin(faces.person, named)))
+    return faces, np.intersect1d(np.array(named, np.int64), faces.person)
+
+
+def parts(db: Database, pack: PackInUse, person: int) -> list[list[int]]:
+    """The faces of each person whom this one may consist of."""
+    facts, descriptors = groups.members(db, pack.fingerprint, person)
+    if not len(descriptors):
+        return []
+    faces = FaceSet.of(descriptors, facts["quality"], facts["photo"], facts["taken"])
+    return [facts["id"][rows].tolist() for rows in find_parts(faces, pack.match_distance)]

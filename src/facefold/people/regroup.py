@@ -1,7 +1,6 @@
 """Between the catalog and the grouping: load the faces, group them, write back what changed."""
 
 from dataclasses import asdict, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,18 +8,10 @@ from facefold.catalog import decisions, groups, journal, people, settings
 from facefold.catalog.database import Database
 from facefold.catalog.people import Placement
 from facefold.people import ranks, when_to_group
-from facefold.people.grouping import NOBODY, Calibration, FaceSet, Grouping, group_faces
-from facefold.people.grouping.faces import Ints
-from facefold.people.suggestions import Suggestions, suggest
+from facefold.people.faces import NOBODY, Calibration, FaceSet, Grouping, Ints, Suggestions
+from facefold.people.grouping import group_faces
 from facefold.photos.dates import as_years
 from facefold.records import GroupReport, GroupSettings, Notify, PackInUse, Progress
-
-
-class _Seen(NamedTuple):
-    """Where the decisions stood when a grouping began."""
-
-    step: int
-    revision: int | None
 
 
 def calibration(db: Database) -> Calibration | None:
@@ -58,8 +49,9 @@ def regroup(
     progress("Grouping faces", 0, None)
     with db.writing():
         people.settle(db)
-        seen = _Seen(journal.latest_step(db), settings.get(db, "revision"))
+        step, revision = journal.latest_step(db), settings.get(db, "revision")
         full = full or when_to_group.needs_full(db, how)
+        corrected = when_to_group.was_corrected(db)
     ids, faces = face_set(db, pack)
     full = full or when_to_group.has_outgrown(db, len(ids), int(faces.fresh.sum()))
 
@@ -67,37 +59,18 @@ def regroup(
         from facefold.graph import announce_compiling  # Numba, which a few new faces do without.
 
         with announce_compiling(notify):
-            _group(db, pack, how, ids, faces, seen, full=True)
+            grouping = group_faces(_without_unfounded_names(db, faces), pack.match_distance, how)
     else:
-        _group(db, pack, how, ids, faces, seen, full=False)
-
-
-def _group(
-    db: Database,
-    pack: PackInUse,
-    how: GroupSettings,
-    ids: Ints,
-    faces: FaceSet,
-    seen: _Seen,
-    *,
-    full: bool,
-) -> None:
-    if full:
-        grouping = group_faces(_without_unfounded_names(db, faces), pack.match_distance, how)
-    else:
-        grouping = group_faces(faces, pack.match_distance, how, calibration=calibration(db))
-    suggestions = suggest(
-        replace(faces, person=grouping.person, centrality=grouping.centrality),
-        pack.match_distance,
-        rows=None if full else np.flatnonzero(faces.fresh),
-    )
+        grouping = group_faces(
+            faces, pack.match_distance, how, calibration=calibration(db), corrected=corrected
+        )
 
     with db.writing():
         # The review page may have decided things meanwhile. Those win, and cost a regrouping.
-        overtaken = settings.get(db, "revision") != seen.revision
+        overtaken = settings.get(db, "revision") != revision
         _store(db, ids, faces, grouping, overtaken)
-        _store_suggestions(db, ids, suggestions, replace=full)
-        settings.put(db, "grouped_up_to", settings.GroupedUpTo(seen.step, overtaken))
+        _store_suggestions(db, ids, grouping.suggestions, replace=full)
+        settings.put(db, "grouped_up_to", settings.GroupedUpTo(step, overtaken))
         if full:
             counts = tuple(map(int, grouping.cluster_counts))
             report = GroupReport(how, grouping.calibration.cutoff, len(ids), counts)

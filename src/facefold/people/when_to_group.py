@@ -5,7 +5,7 @@ last decision that it saw, and the rule here reads both. So undoing a decision a
 grouping that it would have cost.
 """
 
-from facefold.catalog import journal, photos, settings
+from facefold.catalog import decisions, journal, photos, settings
 from facefold.catalog.database import Database
 from facefold.catalog.journal import Kind
 from facefold.records import GroupSettings
@@ -13,13 +13,21 @@ from facefold.records import GroupSettings
 GROWTH = 0.1
 """Once a library has grown by this share since its last full grouping, it gets another."""
 
-FAR_REACHING: set[Kind] = {"enroll", "tag in a group", "born", "restore", "forget"}
+FAR_REACHING: set[Kind] = {"enroll", "tag in a group", "take apart", "born", "restore", "forget"}
 """Decisions that may change who other faces are, beyond those that they name."""
+CORRECTIONS: set[Kind] = {"name", "merge", "keep apart", "split", "assign", "confirm", "reject"}
+"""Decisions that may tell look-alikes apart."""
 
 
 def is_behind(db: Database) -> bool:
     """Whether scans or decisions have left work for a grouping."""
-    return photos.any_fresh(db) or _is_unsettled(db)
+    return photos.any_fresh(db) or _is_unsettled(db) or was_corrected(db)
+
+
+def was_corrected(db: Database) -> bool:
+    """Whether the unconfirmed faces of look-alikes are to be shared out again."""
+    kinds = journal.kinds_after(db, settings.grouped_up_to(db).step)
+    return bool(CORRECTIONS & kinds) and decisions.anyone_partly_confirmed(db)
 
 
 def needs_full(db: Database, how: GroupSettings) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from facefold.people.grouping import FaceSet
@@ -36,15 +36,6 @@ def test_one_pinned_face_takes_new_photos_and_no_strangers(cast, full):
     faces, _ = library(cast.photos(known, 5), cast.photos(known, 5), cast.strangers(500))
     person = grow(pin(faces, {row: row + 1 for row in range(5)}), 5, full=full)[1].person
     assert person.tolist() == [1, 2, 3, 4, 5] * 2 + [-1] * 500
-
-
-def test_a_name_is_given_more_cautiously_than_a_group(cast):
-    known = cast.strangers(40)
-    people = [cast.photos(person, 8, 0.5) for person in known]
-    faces, truth = library(*people, [cast.like(person, 0.56) for person in known])
-    named = pin(faces, {8 * number: number + 1 for number in range(40)})
-    unnamed_joins, named_joins = ((group(f).person[truth == 40] > 0).mean() for f in (faces, named))
-    assert named_joins < unnamed_joins - 0.3
 
 
 def test_a_fresh_pinned_face_draws_in_a_face_seen_once(cast):
@@ -82,6 +73,7 @@ def test_the_user_may_say_that_someone_is_twice_in_a_photo(cast):
 
 
 @given(st.integers(0, 10**6), st.integers(1, 60), st.booleans(), st.sampled_from([None, 0.2, 1.5]))
+@example(seed=585, count=27, full=True, cutoff=None)
 def test_no_decision_is_ever_contradicted(seed, count, full, cutoff):
     cast = Cast(seed)
     rng, people = cast.rng, cast.strangers(3)

@@ -78,7 +78,7 @@ def test_placing_a_few_faces_loads_no_compiler():
     script = (
         "import sys; from facefold.people.grouping import *;"
         "faces = FaceSet.of([[1, 0], [1, 0.1], [0, 1]]);"
-        "grouping = group_faces(faces, 0.6, calibration=Calibration(0.5, 1));"
+        "grouping = group_faces(faces, 0.6, calibration=Calibration(0.5));"
         "print(grouping.person, 'numba' in sys.modules)"
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)

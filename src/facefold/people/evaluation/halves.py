@@ -1,11 +1,11 @@
 """Recognition, trained on the first half of each person's photos and tested on the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from facefold.people.evaluation.matching import LabelledFaces
-from facefold.people.grouping.faces import NOBODY, Calibration
+from facefold.people.faces import NOBODY
 from facefold.people.recognition import recognize
 
 
@@ -25,7 +25,7 @@ class HalfAndHalf:
     strangers_named: int
 
 
-def half_and_half(labelled: LabelledFaces, calibration: Calibration | None) -> HalfAndHalf | None:
+def half_and_half(labelled: LabelledFaces) -> HalfAndHalf | None:
     """None unless someone has two photos."""
     _, person, sizes = np.unique(labelled.person, return_inverse=True, return_counts=True)
     place = np.empty_like(person)
@@ -39,14 +39,9 @@ def half_and_half(labelled: LabelledFaces, calibration: Calibration | None) -> H
     strangers = (sizes[person] == 1) & found
     asked = (tested & found) | strangers
 
-    answers = recognize(
-        faces.descriptors[rows[asked]],
-        faces.descriptors[rows[learnt]],
-        person[learnt],
-        labelled.match_distance,
-        calibration,
-        photo=faces.photo[rows[asked]],
-    )
+    library = faces.take(rows[learnt])
+    library = replace(library, person=person[learnt], pinned=np.ones(len(library), bool))
+    answers = recognize(faces.take(rows[asked]), library, person[learnt], labelled.match_distance)
     named, nearest = np.full((2, len(person)), NOBODY)
     named[asked], nearest[asked] = answers.person, answers.nearest
     right, unknown = named == person, named == NOBODY

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from facefold.people.evaluation.labels import Label
-from facefold.people.grouping.faces import FaceSet, Floats, Ints, Mask
-from facefold.people.lobes import distances_to_person
+from facefold.people.faces import FaceSet, Floats, Ints, Mask
+from facefold.people.recognition import distances_to_person
 
 MISSED = -1
 _OUTSIDE = 1e6
@@ -70,7 +70,7 @@ def match_labels(
         unlike = np.ones(len(rows), np.float32)
         if examples := alone[label.person][:100]:
             here, there = faces.descriptors[rows], faces.descriptors[examples]
-            unlike = (distances_to_person(here, there, match_distance) / match_distance).clip(max=1)
+            unlike = (distances_to_person(here, there) / match_distance).clip(max=1)
         # Any label with a point has the first claim.
         costs: Floats = 10 + unlike - 0.01 * area / max(area.max(), 1)
         return costs

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facefold.errors import InputError
-from facefold.people.grouping.faces import Ints
+from facefold.people.faces import Ints
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,8 +14,8 @@ from facefold.people.evaluation.separation import (
     pair_distances,
     separation,
 )
+from facefold.people.faces import Ints
 from facefold.people.grouping import group_faces
-from facefold.people.grouping.faces import Ints
 from facefold.records import GroupSettings
 
 WORST = 10
@@ -79,7 +79,7 @@ def evaluate_faces(labelled: LabelledFaces, how: GroupSettings) -> Evaluation:
             for some in _most_divided(cells.group, cells.faces)
         ),
         separation=separation(distances),
-        recognition=half_and_half(labelled, grouping.calibration),
+        recognition=half_and_half(labelled),
         distances=distances,
     )
 

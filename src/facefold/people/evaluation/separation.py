@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facefold.people.grouping.arrays import pair_products
-from facefold.people.grouping.faces import Floats, Ints
+from facefold.people.arrays import pair_products
+from facefold.people.faces import Floats, Ints
 
 DRAWS = 200_000
 

@@ -4,7 +4,7 @@ import math
 from typing import get_args, get_type_hints
 
 from facefold.errors import InputError
-from facefold.people.grouping.faces import NOBODY, WEAK, Calibration, FaceSet, Grouping
+from facefold.people.faces import NOBODY, WEAK, Calibration, FaceSet, Grouping
 from facefold.records import GroupSettings
 
 __all__ = ["NOBODY", "WEAK", "Calibration", "FaceSet", "Grouping", "group_faces"]
@@ -18,10 +18,12 @@ def group_faces(
     settings: GroupSettings = _DEFAULTS,
     *,
     calibration: Calibration | None = None,
+    corrected: bool = False,
 ) -> Grouping:
     """Groups all faces or, given an earlier grouping's `calibration`, places only the fresh ones.
 
-    Pinned faces keep their person, rejections hold, and groups inherit the ids in `faces.person`.
+    Pinned faces keep their person, rejections and birth dates hold, and groups inherit the ids in
+    `faces.person`. With `corrected`, the unconfirmed faces of look-alikes are placed again too.
     The order of the rows and the number of threads make no difference. Memory grows with the
     number of faces, never with its square.
 
@@ -33,11 +35,11 @@ def group_faces(
 
     _check(match_distance, settings)
     if not len(faces):
-        unknown = Calibration(settings.cutoff or match_distance, match_distance)
-        return Grouping(faces.person.copy(), faces.centrality.copy(), calibration or unknown, ())
+        unknown = Calibration(settings.cutoff or match_distance)
+        return Grouping(faces.person.copy(), faces.centrality.copy(), calibration or unknown)
     if calibration is None:
         return group_all(faces, match_distance, settings)
-    return group_fresh(faces, match_distance, settings, calibration)
+    return group_fresh(faces, match_distance, settings, calibration, corrected)
 
 
 def _check(match_distance: float, settings: GroupSettings) -> None:

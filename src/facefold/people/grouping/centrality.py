@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from facefold.people.grouping.arrays import largest, mean_rows, numbered, pair_products
-from facefold.people.grouping.faces import NOBODY, WEAK, FaceSet, Floats, Ints
+from facefold.people.arrays import largest, mean_rows, numbered, pair_products
+from facefold.people.faces import NOBODY, WEAK, FaceSet, Floats, Ints
+from facefold.people.groups import Pairs
 
 _TYPICAL = 0.4
 """The distance to the rest of a person, as a share of the match distance, that halves a merit."""
@@ -12,9 +13,7 @@ _WEAK_SHARE = 1e-3
 _TOLERANCE = 1e-3
 
 
-def rank_faces(
-    faces: FaceSet, person: Ints, links: sparse.csr_array, match_distance: float
-) -> Floats:
+def rank_faces(faces: FaceSet, person: Ints, links: Pairs, match_distance: float) -> Floats:
     """PageRank over the links within each person, teleporting to good and typical faces."""
     from facefold.graph import pagerank
 
@@ -24,8 +23,10 @@ def rank_faces(
         return centrality
     teleport = np.zeros(len(faces))
     teleport[rows] = _merit(faces, person, rows, match_distance)
-    within = np.repeat(person, np.diff(links.indptr)) == person[links.indices]
-    adjacency = sparse.csr_array((within.astype("f4"), links.indices, links.indptr), links.shape)
+    good = faces.quality >= WEAK
+    a, b, _ = links.take((person[links.a] == person[links.b]) & good[links.a] & good[links.b])
+    starts = np.searchsorted(a, np.arange(len(faces) + 1))
+    adjacency = sparse.csr_array((np.ones(len(a), "f4"), b, starts), (len(faces), len(faces)))
     scores = pagerank(adjacency, personalization=teleport, tol=_TOLERANCE).scores[rows]
     centrality[rows] = _share_of_best(scores * _worth(faces.quality[rows]), numbered(person[rows]))
     return centrality

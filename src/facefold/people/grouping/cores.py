@@ -1,60 +1,62 @@
-"""The first step: Chinese Whispers on links so short that its groups are nearly pure."""
+"""The first step: Chinese Whispers on the pairs of faces that are almost surely one person."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from facefold.graph import affinities, felzenszwalb, nearest, whispers
-from facefold.people.grouping.arrays import largest, numbered, set_apart
-from facefold.people.grouping.conflicts import doubles, too_many
-from facefold.people.grouping.faces import NOBODY, FaceSet, Ints
-from facefold.people.grouping.rule import Rule
+from facefold.graph import affinities, felzenszwalb, whispers
+from facefold.people import score
+from facefold.people.arrays import set_apart
+from facefold.people.conflicts import doubles, too_many
+from facefold.people.faces import NOBODY, WEAK, Calibration, FaceSet, Floats, Ints
+from facefold.people.groups import Groups, NearestFaces, Pairs
 from facefold.records import GroupSettings
 
-_LINKS = 15
-_EXACT_UP_TO = 150_000
-_RECALL = 0.9
-"""Of the search in larger libraries. The merging step finds the links that it misses."""
+_FELZENSZWALB_SCALE = 0.5
 
 
-def link_faces(faces: FaceSet, rule: Rule) -> sparse.csr_array:
-    """Distances from each face to its nearest few in other photos. Weak faces have no links."""
-    count = len(faces)
-    found, distances = nearest(
-        faces.descriptors,
-        _LINKS,
-        cutoff=rule.link * rule.match_distance,
-        recall=1 if count <= _EXACT_UP_TO else _RECALL,
-    )
-    linked = distances < rule.link_limits(faces.quality[:, None], faces.quality[found])
-    linked &= faces.photo[found] != faces.photo[:, None]
-    starts = np.r_[0, linked.sum(axis=1).cumsum()].astype(np.int32)
-    return sparse.csr_array((distances[linked], found[linked], starts), shape=(count, count))
+class Cores(NamedTuple):
+    label: Ints
+    """A pinned or weak face is in a core of its own."""
+    cluster_counts: tuple[int, ...]
+    calibration: Calibration
 
 
 def find_cores(
-    links: sparse.csr_array, rule: Rule, settings: GroupSettings
-) -> tuple[Ints, tuple[int, ...]]:
-    """A label for each face, and the number of labels at the start and after each sweep."""
-    if settings.method == "felzenszwalb":
-        return felzenszwalb(links, scale=rule.link * rule.match_distance), ()
-    weighting = "uniform" if settings.weighting == "auto" else settings.weighting
-    run = whispers(affinities(links, weighting), seed=settings.seed)
-    return run.labels, tuple(run.cluster_counts.tolist())
+    faces: FaceSet, near: NearestFaces, links: Pairs, match_distance: float, how: GroupSettings
+) -> Cores:
+    count = len(faces)
+    singles = Groups(faces, np.arange(count), np.full(count, NOBODY), links, match_distance)
+    singles.saw(*near)
+    free = (faces.quality >= WEAK) & ~faces.pinned
+    pairs = singles.ordered(links.take(free[links.a] & free[links.b]))
+    margin = score.margin(singles, pairs, how.cutoff)
+    del singles
+
+    sure = margin > (score.SURE - score.JOIN if how.cutoff is None else 0)
+    edges, shape = (pairs.a[sure], pairs.b[sure]), (count, count)
+    distances = sparse.csr_array((pairs.nearest[sure], edges), shape)
+    if how.method == "felzenszwalb":
+        label, counts = felzenszwalb(distances, scale=_FELZENSZWALB_SCALE), []
+    else:
+        scores = sparse.csr_array((margin[sure], edges), shape)
+        graph = scores if how.weighting == "auto" else affinities(distances, how.weighting)
+        run = whispers(graph, seed=how.seed)
+        label, counts = run.labels, run.cluster_counts.tolist()
+    cutoff = how.cutoff or _typical_cutoff(pairs.nearest, margin) * match_distance
+    return Cores(_break_mixed(faces, label, match_distance), tuple(counts), Calibration(cutoff))
 
 
-def break_mixed(faces: FaceSet, core: Ints, match_distance: float) -> Ints:
-    """Takes apart the cores that hold two people, for the merging step to rebuild with care.
+def _typical_cutoff(distances: Floats, margin: Floats) -> float:
+    """The one distance that would let as many pairs pass as the score does."""
+    passing = int((margin > 0).sum())
+    return float(np.partition(np.append(distances, 1), passing)[passing].clip(min=1e-3))
 
-    Such a core has pinned faces of two persons, or too many photos with two of its faces.
-    """
+
+def _break_mixed(faces: FaceSet, core: Ints, match_distance: float) -> Ints:
+    """Takes apart each core that is twice in too many photos, for merging to rebuild with care."""
     size = np.bincount(core)
-    pinned = np.flatnonzero(faces.pinned)
-    owner = largest(faces.person[pinned], core[pinned], len(size), NOBODY)
     twice = core[doubles(faces, core, faces.pinned, match_distance)]
     mixed = too_many(np.bincount(twice, minlength=len(size)), size)
-    mixed[core[pinned[faces.person[pinned] != owner[core[pinned]]]]] = True
-
-    label = core.copy()
-    persons = numbered(faces.person[pinned])
-    label[pinned] += np.where(mixed[core[pinned]], (persons + 1) * len(size), 0)
-    return set_apart(label, np.flatnonzero(mixed[core] & ~faces.pinned))
+    return set_apart(core, np.flatnonzero(mixed[core]))

@@ -2,19 +2,22 @@
 
 import numpy as np
 
-from facefold.people.grouping.arrays import largest
-from facefold.people.grouping.faces import NOBODY, WEAK, FaceSet, Ints, Mask
-from facefold.people.grouping.groups import Groups
+from facefold.people.arrays import largest
+from facefold.people.faces import NOBODY, WEAK, FaceSet, Ints, Mask
+from facefold.people.groups import Groups
+
+_CLEAR, _SURE_SCORE = 0.6, 0.85
+"""Either will do: a doubted detection has a low quality, but so has a small, certain one."""
 
 
 def identify(faces: FaceSet, groups: Groups) -> Ints:
     """The person of each face.
 
     A group takes its owner's id, else the free id that it shares most faces with, else a new one,
-    the largest group first. Without an owner it needs good faces in two photos, or is nobody.
+    the largest group first. Without an owner it must be `founded`, or is nobody.
     """
     ids, count = groups.owner.copy(), len(groups)
-    wanting = (ids == NOBODY) & _in_several_photos(faces, groups)
+    wanting = (ids == NOBODY) & founded(faces, groups.label, count)
 
     known = wanting[groups.label] & (faces.person != NOBODY)
     pairs, shared = np.unique(faces.person[known] * count + groups.label[known], return_counts=True)
@@ -31,8 +34,13 @@ def identify(faces: FaceSet, groups: Groups) -> Ints:
     return ids[groups.label]
 
 
-def _in_several_photos(faces: FaceSet, groups: Groups) -> Mask:
+def founded(faces: FaceSet, label: Ints, count: int) -> Mask:
+    """For each label, whether it has good faces in two photos, one of them surely a face.
+
+    A detector also fires on a headlamp or a printed skull, and does so in every photo of it.
+    """
     good = faces.quality >= WEAK
-    label, photo = groups.label[good], faces.photo[good]
-    last = largest(photo, label, len(groups), 0)
-    return np.bincount(label[photo != last[label]], minlength=len(groups)) > 0
+    sure = good & ((faces.quality >= _CLEAR) | (faces.score >= _SURE_SCORE))
+    last = largest(faces.photo[good], label[good], count, 0)
+    again = good & (faces.photo != last[label])
+    return (np.bincount(label, again, count) > 0) & (np.bincount(label, sure, count) > 0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,6 +29,8 @@ class FaceSet:
     descriptors: Floats
     """(n, d), unit length."""
     quality: Floats
+    score: Floats
+    """How sure the detector was that it is a face at all."""
     photo: Ints
     """Equal for faces of one photo."""
     key: Ints
@@ -78,6 +80,7 @@ class FaceSet:
         return cls(
             descriptors=vectors / lengths[:, None],
             quality=trust,
+            score=np.ones(count, np.float32),
             photo=_column("photo", np.arange(count) if photo is None else photo, count, "i8"),
             key=_content_keys(vectors),
             person=np.full(count, NOBODY),
@@ -94,12 +97,22 @@ class FaceSet:
         place = np.full(len(self), -1)
         place[rows] = np.arange(len(rows))
         rejections = np.column_stack([place[self.rejections[:, 0]], self.rejections[:, 1]])
-        columns = {
-            column.name: getattr(self, column.name)[rows]
-            for column in fields(self)
-            if column.name not in ("rejections", "next_id", "births")
-        }
+        columns: dict[str, Any] = {name: values[rows] for name, values in self._columns()}
         return replace(self, **columns, rejections=rejections[rejections[:, 0] >= 0])
+
+    def followed_by(self, others: FaceSet) -> FaceSet:
+        """These faces, and then some from other photos, about which nothing is decided."""
+        others = replace(others, photo=others.photo + self.photo.max(initial=0) + 1)
+        columns: dict[str, Any] = {
+            name: np.concatenate([values, getattr(others, name)])
+            for name, values in self._columns()
+        }
+        return replace(self, **columns)
+
+    def _columns(self) -> list[tuple[str, NDArray[Any]]]:
+        names = (column.name for column in fields(self))
+        others = ("rejections", "next_id", "births")
+        return [(name, getattr(self, name)) for name in names if name not in others]
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,8 +121,21 @@ class Calibration:
 
     cutoff: float
     """The cosine distance under which two typical faces of it are taken for one person."""
-    strangers: float
-    """The usual cosine distance between two different people in it."""
+
+
+class Suggestions(NamedTuple):
+    """Pairs of faces that may be one person, the most useful question first."""
+
+    row_a: Ints
+    """The cover face of a person."""
+    row_b: Ints
+    """The cover face of another, or a face in no group."""
+    distance: Floats
+    gain: Floats
+    """The faces that the answer is expected to put right, as BCubed recall counts them."""
+
+
+NO_SUGGESTIONS = Suggestions(*np.empty((2, 0), np.int64), *np.empty((2, 0), np.float32))
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,8 +147,9 @@ class Grouping:
     centrality: Floats
     """PageRank within the person, scaled so that their best face has 1."""
     calibration: Calibration
-    cluster_counts: tuple[int, ...]
+    cluster_counts: tuple[int, ...] = ()
     """The number of labels after each sweep of Chinese Whispers."""
+    suggestions: Suggestions = NO_SUGGESTIONS
 
 
 def _numbers(name: str, values: ArrayLike, dtype: str) -> NDArray[Any]:

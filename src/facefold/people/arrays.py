@@ -4,10 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from facefold.people.grouping.faces import Floats, Ints
+from facefold.people.faces import Floats, Ints
 
 _BLOCK = 2048
-_FOLDS = 32
 
 
 def pair_products(vectors: Floats, a: Ints, b: Ints, others: Floats | None = None) -> Floats:
@@ -26,21 +25,6 @@ def mean_rows(vectors: Floats, rows: Ints, label: Ints, weights: Floats) -> Floa
     shares = (weights / totals[label]).astype(np.float32)
     means: Floats = sparse.csr_array((shares, (label, rows)), (len(totals), len(vectors))) @ vectors
     return means
-
-
-def top_columns(values: Floats, k: int) -> Ints:
-    """The columns of each row's `k` largest values, or of all if there are fewer, in any order."""
-    rows, width = values.shape
-    if width < 4 * _FOLDS * k:
-        return np.argpartition(values, max(width - k, 0), axis=1)[:, -k:]
-    # Taking maxima is many times faster than selecting, so fold each row and select from the folds.
-    length = width // _FOLDS
-    folded = values[:, : length * _FOLDS].reshape(rows, _FOLDS, length).max(axis=1)
-    places = top_columns(folded, k)[:, :, None] + length * np.arange(_FOLDS)
-    rest = np.broadcast_to(np.arange(length * _FOLDS, width), (rows, width % _FOLDS))
-    columns = np.hstack([places.reshape(rows, _FOLDS * k), rest])
-    best = top_columns(np.take_along_axis(values, columns, axis=1), k)
-    return np.take_along_axis(columns, best, axis=1)
 
 
 def largest(values: NDArray[np.generic], label: Ints, count: int, empty: float) -> np.ndarray:
