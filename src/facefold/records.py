@@ -57,10 +57,24 @@ class FoundFace:
     """Unit length."""
     thumbnail: bytes
     """A square JPEG, or empty."""
+    frame: float = 0
+    """Seconds into a video, or the number of a TIFF's pages before this one."""
+    scene: int = 0
+    """The faces of one scene of a file are different people."""
+    track: int | None = None
+    """Equal for one face followed through a video. Only a track's first has a descriptor."""
 
     @classmethod
-    def bare(cls, box: Box) -> FoundFace:
-        return cls(box, 0.0, 0.0, None, b"")
+    def bare(cls, box: Box, frame: float = 0) -> FoundFace:
+        return cls(box, 0.0, 0.0, None, b"", frame)
+
+
+class Mention(NamedTuple):
+    """A name that another program gave to a photo, and to no place in it."""
+
+    name: str
+    is_person: bool
+    """Otherwise it is a keyword, which may be anything."""
 
 
 class Sketch(NamedTuple):
@@ -166,6 +180,15 @@ class Face:
     taken: datetime | None = None
     """Its photo's date, as in `Photo`."""
     date_precision: Precision | None = None
+    time: float | None = None
+    """Seconds into a video."""
+    page: int = 1
+    """Of a TIFF."""
+
+    @property
+    def frame(self) -> float:
+        """What `Library.picture` takes to show this face."""
+        return self.page - 1 if self.time is None else self.time
 
     @property
     def state(self) -> Literal["ignored", "confirmed", "suggested", ""]:
@@ -186,6 +209,8 @@ class Photo:
     """Of a date that is only a year, a month or a day, its first moment."""
     date_precision: Precision | None = None
     date_source: str | None = None
+    duration: float | None = None
+    """Seconds, of a video."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -219,6 +244,18 @@ class Suggestion:
 
 
 @dataclass(frozen=True, slots=True)
+class NameSuggestion:
+    """Other programs give this name to many of the photos that an unnamed person is in."""
+
+    person: Person
+    face: int
+    name: str
+    photos: int
+    among: int
+    """The person's photos that have any names."""
+
+
+@dataclass(frozen=True, slots=True)
 class OutsidePhoto:
     """A photo whose faces are to be named, and which does not join the library."""
 
@@ -238,6 +275,9 @@ class Match:
     name: str | None
     distance: float | None
     """To the nearest known person, if there is any."""
+    time: float | None = None
+    """Seconds into a video."""
+    page: int = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -282,6 +322,14 @@ class ScanReport:
     deleted: int
     versions: int = 0
     """Photos that turned out to be a copy or an edit of another."""
+    videos: int = 0
+    """How many of the analysed, known and unchanged files are videos."""
+    damaged: tuple[Path, ...] = ()
+    """Videos that were analysed as far as they could be read."""
+    from_picasa: int = 0
+    """Those of the tagged faces that took their name from Picasa's lists."""
+    mentioned: int = 0
+    """Photos that name people without saying where they are."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,7 +24,7 @@ def networks(request):
     if request.param == "yunet":
         return yunet
     detector = Scrfd(request.getfixturevalue("models") / "scrfd" / "det_2.5g.onnx")
-    return Networks(detector, yunet.embedder)
+    return Networks(detector, yunet.embedder, yunet.match_distance)
 
 
 @pytest.fixture(scope="module")

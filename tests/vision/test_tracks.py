@@ -9,14 +9,13 @@ from facefold.vision.packs import find_pack
 @pytest.fixture(scope="module")
 def follow(pack_folder, data):
     """Follows frames given as text, one a second: a letter is a person, and a dot a bare wall."""
-    pack = find_pack(pack_folder)
-    networks = pack.load("cpu")
+    networks = find_pack(pack_folder).load("cpu")
     photos = sorted((data / "lfw").glob("Ad*/*_0001.jpg"))
     tiles = {"ABC"[n]: open_photo(photos[n]).pixels()[40:210, 55:195] for n in range(3)}
     tiles["."] = np.zeros_like(tiles["A"])
 
     def run(*frames):
-        tracker = tracks.Tracker(networks, pack.match_distance)
+        tracker = tracks.Tracker(networks)
         for time, frame in enumerate(frames):
             tracker.see(time, open_photo(jpeg_bytes(np.hstack([tiles[each] for each in frame]))))
         return tracker.tracks()

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from facefold.catalog import journal, paths, sketches, versions
+from facefold.catalog import journal, mentions, paths, sketches, versions
 from facefold.catalog.database import AMONG, Database, listed
 from facefold.catalog.paths import UNDER, as_path, bounds
 from facefold.catalog.people import photos_of, recounting
@@ -32,6 +32,7 @@ def erase_person(db: Database, person: int) -> int:
     faces = db.column("SELECT id FROM faces WHERE person = ?", [person])
     erase_faces(db, faces)
     db.run("DELETE FROM tags WHERE name = (SELECT name FROM identities WHERE person = ?)", [person])
+    mentions.erase(db, db.value("SELECT name FROM identities WHERE person = ?", [person]))
     db.run("DELETE FROM apart WHERE ? IN (person, other)", [person])
     for table in ("identities", "rejections"):
         db.run(f"DELETE FROM {table} WHERE person = ?", [person])
@@ -57,7 +58,8 @@ def erase_path(db: Database, root: Path) -> int:
     with recounting(db, photos):
         db.run(f"DELETE FROM photos WHERE id {AMONG}", among)
     db.run(f"DELETE FROM corrections WHERE photo {AMONG}", among)
-    db.run(f"DELETE FROM failures WHERE {UNDER.format('path')}", bounds(root))
+    for table in ("failures", "peeks"):
+        db.run(f"DELETE FROM {table} WHERE {UNDER.format('path')}", bounds(root))
     for person in persons:
         if person and not db.value("SELECT 1 FROM faces WHERE person = ? LIMIT 1", [person]):
             erase_person(db, person)

@@ -82,4 +82,29 @@ _GROUPING = (
     WHERE key = 'grouping' AND json != 'null'""",
 )
 
-MIGRATIONS = ((*_DATES, *VERSIONS, *_PINS_INTO_FACES, *_GROUPING),)
+_FRAMES = (
+    "ALTER TABLE photos ADD duration REAL",
+    "ALTER TABLE faces ADD frame REAL NOT NULL DEFAULT 0",
+    "ALTER TABLE faces ADD scene INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE faces ADD lead INTEGER REFERENCES faces ON DELETE SET NULL",
+    # Formats that were refused may be read now.
+    "UPDATE failures SET stamp = NULL",
+)
+
+# New in format 2 as well.
+OTHER_PROGRAMS = (
+    "CREATE INDEX faces_by_lead ON faces (lead) WHERE lead IS NOT NULL",
+    "CREATE INDEX faces_of_later_scenes ON faces (scene) WHERE scene > 0",
+    # What a file turned out to be whose name did not say, so that it is opened only once.
+    """CREATE TABLE peeks (
+        path BLOB PRIMARY KEY, stamp TEXT NOT NULL, kind TEXT NOT NULL) WITHOUT ROWID""",
+    """CREATE TABLE mentions (
+        photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE, name TEXT NOT NULL,
+        is_person INTEGER NOT NULL, PRIMARY KEY (photo, name)) WITHOUT ROWID""",
+    # A name for whoever this face is.
+    """CREATE TABLE suggested_names (
+        face INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCADE, name TEXT NOT NULL,
+        photos INTEGER NOT NULL, among INTEGER NOT NULL)""",
+)
+
+MIGRATIONS = ((*_DATES, *VERSIONS, *_PINS_INTO_FACES, *_GROUPING, *_FRAMES, *OTHER_PROGRAMS),)

@@ -185,5 +185,16 @@ def add_failures(db: Database, failed: Iterable[Skipped], stamp: str | None = No
     )
 
 
+def peeks_under(db: Database, root: Path) -> dict[bytes, tuple[str, str]]:
+    """Each file's stamp when it was looked into, and what it was."""
+    sql = f"SELECT path, stamp, kind FROM peeks WHERE {UNDER.format('path')}"
+    return {path: (stamp, kind) for path, stamp, kind in db.rows(sql, bounds(root))}
+
+
+def set_peeks(db: Database, new: Mapping[bytes, tuple[str, str]], gone: Iterable[bytes]) -> None:
+    db.run_many("DELETE FROM peeks WHERE path = ?", ([path] for path in gone))
+    db.run_many("REPLACE INTO peeks VALUES (?, ?, ?)", ((path, *new[path]) for path in new))
+
+
 def drop_failures(db: Database, paths: Sequence[bytes]) -> None:
     db.run_many("DELETE FROM failures WHERE path = ?", ([path] for path in paths))

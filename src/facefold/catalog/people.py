@@ -51,6 +51,13 @@ def place(db: Database, placements: Sequence[Placement]) -> None:
             WHERE id = ?""",
             ((*placement[1:], placement.face) for placement in placements),
         )
+        # The rest of a track goes where its lead goes.
+        moved = listed(placement.face for placement in placements)
+        db.run(
+            f"""UPDATE faces SET person = (SELECT person FROM faces one WHERE one.id = faces.lead)
+            WHERE lead {AMONG} AND NOT pinned AND id NOT {AMONG}""",
+            [moved, moved],
+        )
     # A person whose photos are all absent is counted nowhere, and still owns an id.
     persons = {placement.person for placement in placements} - {None}
     db.run("INSERT OR IGNORE INTO persons (id) SELECT value FROM json_each(?)", [listed(persons)])
@@ -91,6 +98,15 @@ def _pin_by_claim(db: Database, chosen: str, value: object, pinned: bool) -> Non
     db.run_many(f"UPDATE persons SET pinned_faces = pinned_faces {sign} ? WHERE id = ?", counts)
     claim = "(SELECT entry FROM claims WHERE claims.person = faces.person)" if pinned else "NULL"
     db.run(f"UPDATE faces SET pinned = ?, claim = {claim} WHERE {chosen}", [pinned, value])
+
+
+def with_their_tracks(db: Database, faces: Iterable[int]) -> set[int]:
+    """These faces, and the others that were followed along with any of them."""
+    given = set(faces)
+    leads = given | set(
+        db.column(f"SELECT lead FROM faces WHERE id {AMONG} AND lead", [listed(given)])
+    )
+    return leads | set(db.column(f"SELECT id FROM faces WHERE lead {AMONG}", [listed(leads)]))
 
 
 def photos_of(db: Database, faces: Iterable[int]) -> list[int]:

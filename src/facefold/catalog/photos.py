@@ -21,6 +21,7 @@ class PhotoFacts(NamedTuple):
     height: int
     date: PhotoDate | None = None
     """What its content says."""
+    duration: float | None = None
 
 
 class StoredPhoto(NamedTuple):
@@ -40,6 +41,7 @@ class StoredFace(NamedTuple):
     """Its descriptor under the fingerprint that was asked for."""
     photo: int
     """The version that it is stored on."""
+    frame: float
 
 
 _PHOTO = "SELECT id, hash, size, width, height, fingerprint FROM photos"
@@ -73,14 +75,15 @@ def add_photo(db: Database, facts: PhotoFacts, fingerprint: str | None) -> Store
     date = facts.date
     photo = db.value(
         """INSERT INTO photos (hash, size, width, height, fingerprint, present, taken,
-            date, date_source, own_date, own_source)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
+            date, date_source, own_date, own_source, duration)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
         [
             *facts[:4],
             fingerprint,
             fingerprint is not None,
             date and date.last.isoformat(),
             *dates.columns(date) * 2,
+            facts.duration,
         ],
     )
     return StoredPhoto(photo, *facts[:4], fingerprint)
@@ -88,15 +91,16 @@ def add_photo(db: Database, facts: PhotoFacts, fingerprint: str | None) -> Store
 
 def update_photo(db: Database, photo: int, facts: PhotoFacts, fingerprint: str) -> StoredPhoto:
     """Its date counts once its file is recorded."""
-    sql = """UPDATE photos SET size = ?, width = ?, height = ?, own_date = ?, own_source = ?,
-        fingerprint = ? WHERE id = ?"""
-    db.run(sql, [*facts[1:4], *dates.columns(facts.date), fingerprint, photo])
+    sql = """UPDATE photos SET hash = ?, size = ?, width = ?, height = ?, own_date = ?,
+        own_source = ?, duration = ?, fingerprint = ? WHERE id = ?"""
+    db.run(sql, [*facts[:4], *dates.columns(facts.date), facts.duration, fingerprint, photo])
     return StoredPhoto(photo, *facts[:4], fingerprint)
 
 
 def facts_of(db: Database, photo: StoredPhoto) -> PhotoFacts:
-    [(date, source)] = db.rows("SELECT own_date, own_source FROM photos WHERE id = ?", [photo.id])
-    return PhotoFacts(*photo[1:5], PhotoDate.of(date, source) if date else None)
+    sql = "SELECT own_date, own_source, duration FROM photos WHERE id = ?"
+    [(date, source, duration)] = db.rows(sql, [photo.id])
+    return PhotoFacts(*photo[1:5], PhotoDate.of(date, source) if date else None, duration)
 
 
 def count_without_date_source(db: Database) -> int:
@@ -113,7 +117,7 @@ def faces_in(db: Database, photo: int, fingerprint: str | None = None) -> list[S
     """In this photo's own pixels, though a better version may be the one that has them."""
     boxes = versions.boxes_in(db, photo) if versions.is_linked(db, photo) else None
     rows = db.rows(
-        f"""SELECT id, x, y, width, height, origin, vector, photo FROM faces
+        f"""SELECT id, x, y, width, height, origin, vector, photo, frame FROM faces
         LEFT JOIN descriptors ON face = id AND fingerprint = ?
         WHERE {"photo = ?" if boxes is None else f"id {AMONG}"} ORDER BY id""",
         [fingerprint, photo if boxes is None else listed(boxes)],
@@ -123,10 +127,12 @@ def faces_in(db: Database, photo: int, fingerprint: str | None = None) -> list[S
 
 def add_face(db: Database, photo: StoredPhoto, found: FoundFace, origin: Origin) -> int:
     # The key orders faces by what they are, so grouping cannot depend on the order of files.
-    digest = hashlib.sha256(f"{photo.hash}{[int(side) for side in found.box]}".encode()).digest()
+    place = f"{[int(side) for side in found.box]}{float(found.frame) or ''}"
+    digest = hashlib.sha256(f"{photo.hash}{place}".encode()).digest()
     face = db.value(
-        """INSERT INTO faces (photo, x, y, width, height, origin, score, quality, key, fresh)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
+        """INSERT INTO faces (photo, x, y, width, height, origin, score, quality, key, fresh,
+            frame, scene)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
         [
             photo.id,
             *map(int, found.box),
@@ -135,6 +141,8 @@ def add_face(db: Database, photo: StoredPhoto, found: FoundFace, origin: Origin)
             float(found.quality),
             int.from_bytes(digest[:8]) >> 1,
             found.descriptor is not None,
+            found.frame,
+            found.scene,
         ],
     )
     _attach(db, face, found, photo.fingerprint)
@@ -146,10 +154,16 @@ def add_face(db: Database, photo: StoredPhoto, found: FoundFace, origin: Origin)
 def describe_again(db: Database, face: int, found: FoundFace, fingerprint: str) -> None:
     """Give a stored face, whose id and box stay, the descriptor of another pack."""
     db.run(
-        "UPDATE faces SET origin = 'detected', score = ?, quality = ?, fresh = 1 WHERE id = ?",
-        [float(found.score), float(found.quality), face],
+        """UPDATE faces SET origin = 'detected', score = ?, quality = ?, fresh = ?, scene = ?,
+        lead = NULL WHERE id = ?""",
+        [float(found.score), float(found.quality), found.descriptor is not None, found.scene, face],
     )
+    db.run("DELETE FROM descriptors WHERE face = ?", [face])
     _attach(db, face, found, fingerprint)
+
+
+def set_track(db: Database, lead: int, others: Collection[int]) -> None:
+    db.run(f"UPDATE faces SET lead = ? WHERE id {AMONG}", [lead, listed(others)])
 
 
 def _attach(db: Database, face: int, found: FoundFace, fingerprint: str | None) -> None:

@@ -44,7 +44,7 @@ _BY_RANK = "ORDER BY rank DESC, persons.photos DESC, persons.id"
 
 _FACES: dict[FaceFilter, str] = {
     "all": f"NOT {_IGNORED}",
-    "ungrouped": "faces.person IS NULL AND pinned = 0",
+    "ungrouped": "faces.person IS NULL AND pinned = 0 AND +lead IS NULL",
     "ignored": "faces.person IS NULL AND pinned = 1",
     "suggested": f"pinned = 0 AND name IS NOT NULL AND NOT hidden AND NOT {CONFIRMED}",
 }
@@ -126,7 +126,7 @@ def faces(
     # The page is chosen first, so that the rows before it cost no look-up of their paths.
     rows = db.rows(
         f"""SELECT faces.id, faces.photo, path, x, y, faces.width, faces.height, faces.person, name,
-            {CONFIRMED}, {_IGNORED}, score, quality, photos.date
+            {CONFIRMED}, {_IGNORED}, score, quality, photos.date, frame, duration
         FROM {shown} LEFT JOIN files ON {files} WHERE faces.id IN (
             SELECT faces.id FROM {shown} WHERE {" AND ".join(conditions)} ORDER BY {order} {_PAGE}
         ) ORDER BY {order}""",
@@ -164,7 +164,7 @@ def _with_copies(db: Database, found: list[Face]) -> list[Face]:
 
 
 def _face(face: int, photo: int, path: bytes | None, *rest: Any) -> Face:
-    person, name, confirmed, ignored, score, quality, period = rest[4:]
+    person, name, confirmed, ignored, score, quality, period, frame, duration = rest[4:]
     date = PhotoDate.of(period, "stated") if period else None
     return Face(
         id=face,
@@ -180,11 +180,13 @@ def _face(face: int, photo: int, path: bytes | None, *rest: Any) -> Face:
         quality=quality,
         taken=date and date.taken,
         date_precision=date and date.precision,
+        time=None if duration is None else frame,
+        page=1 + int(frame) if duration is None else 1,
     )
 
 
-_PHOTO = f"""SELECT photos.id, hash, path, online, width, height, photos.date, photos.date_source
-    FROM photos LEFT JOIN files ON path = {_BEST_PATH} WHERE present"""
+_PHOTO = f"""SELECT photos.id, hash, path, online, width, height, photos.date, photos.date_source,
+    duration FROM photos LEFT JOIN files ON path = {_BEST_PATH} WHERE present"""
 _FIRST_DAY = "substr(photos.date || '-01-01', 1, 10)"
 _LAST_DAY = "substr(taken, 1, 10)"
 _WITHIN = (
@@ -256,7 +258,7 @@ def _chosen(
 
 
 def _photo(row: Row) -> Photo:
-    photo, digest, path, online, width, height, period, source = row
+    photo, digest, path, online, width, height, period, source, duration = row
     date = PhotoDate.of(period, source) if period else None
     return Photo(
         id=photo,
@@ -268,6 +270,7 @@ def _photo(row: Row) -> Photo:
         taken=date and date.taken,
         date_precision=date and date.precision,
         date_source=source,
+        duration=duration,
     )
 
 

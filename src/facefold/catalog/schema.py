@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from facefold.catalog.database import Database
-from facefold.catalog.migrations import MIGRATIONS, VERSIONS
+from facefold.catalog.migrations import MIGRATIONS, OTHER_PROGRAMS, VERSIONS
 from facefold.errors import CatalogError
 from facefold.files import CATALOG
 
@@ -15,11 +15,12 @@ _WHAT_SCANS_FIND = (
     # file holds keeps its faces and decisions. `own_date` is what its content says, `date` the
     # best of its picture, each as long as is known, and `taken` the last moment of that.
     # A date with no source was stored by format 1, and is not trusted until a scan has looked.
+    # Only a video has a `duration`.
     """CREATE TABLE photos (
         id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT NOT NULL UNIQUE, size INTEGER NOT NULL,
         width INTEGER NOT NULL, height INTEGER NOT NULL, taken TEXT, fingerprint TEXT,
         present INTEGER NOT NULL, last_path BLOB, tagged INTEGER NOT NULL DEFAULT 0,
-        date_source TEXT, date TEXT, own_date TEXT, own_source TEXT)""",
+        date_source TEXT, date TEXT, own_date TEXT, own_source TEXT, duration REAL)""",
     "CREATE INDEX dated_photos ON photos (date_source, taken) WHERE taken IS NOT NULL",
     "CREATE INDEX photos_by_size ON photos (size)",
     # Paths are the file system's bytes, since not every name is valid text. `date` is from
@@ -34,14 +35,18 @@ _WHAT_SCANS_FIND = (
         path BLOB PRIMARY KEY, reason TEXT NOT NULL, stamp TEXT) WITHOUT ROWID""",
     # A face keeps its id as it moves between the versions of its picture. `person` is where it is
     # shown now. If `pinned`, the user decided so; pinned to nobody, it is ignored. `claim` is the
-    # step whose claim pinned it, if one did.
+    # step whose claim pinned it, if one did. `frame` is seconds into a video, or a TIFF's page.
+    # Faces of one `scene` are different people. A face with a `lead` is in that face's track: it
+    # has no descriptor, and is whoever its lead is.
     """CREATE TABLE faces (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
         x INTEGER NOT NULL, y INTEGER NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
         origin TEXT NOT NULL, score REAL NOT NULL, quality REAL NOT NULL, key INTEGER NOT NULL,
         person INTEGER, centrality REAL NOT NULL DEFAULT 0,
-        pinned INTEGER NOT NULL DEFAULT 0, fresh INTEGER NOT NULL DEFAULT 0, claim INTEGER)""",
+        pinned INTEGER NOT NULL DEFAULT 0, fresh INTEGER NOT NULL DEFAULT 0, claim INTEGER,
+        frame REAL NOT NULL DEFAULT 0, scene INTEGER NOT NULL DEFAULT 0,
+        lead INTEGER REFERENCES faces ON DELETE SET NULL)""",
     "CREATE INDEX faces_by_photo ON faces (photo, person)",
     "CREATE INDEX faces_by_person ON faces (person, pinned, centrality)",
     "CREATE INDEX fresh_faces ON faces (id) WHERE fresh",
@@ -103,7 +108,13 @@ _WHAT_THE_USER_DECIDES = (
         PRIMARY KEY (entry, kind, a, b)) WITHOUT ROWID""",
 )
 
-SCHEMA = (*_WHAT_SCANS_FIND, *VERSIONS, *_WHAT_GROUPING_COMPUTES, *_WHAT_THE_USER_DECIDES)
+SCHEMA = (
+    *_WHAT_SCANS_FIND,
+    *VERSIONS,
+    *OTHER_PROGRAMS,
+    *_WHAT_GROUPING_COMPUTES,
+    *_WHAT_THE_USER_DECIDES,
+)
 
 
 def open_catalog(folder: Path) -> Database:

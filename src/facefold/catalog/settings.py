@@ -17,6 +17,7 @@ Key = Literal[
     "calibration",  # what it learnt about the library
     "grouped_up_to",
     "rerank",  # the stored ranks are out of date
+    "rematch",  # mentions or groups have changed since names were last matched to groups
     "revision",  # rises with every decision and undo
     "spare",  # the revision that the spare copy of the decisions has
     "folders",  # these two are `catalog.remembered`'s

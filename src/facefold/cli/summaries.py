@@ -47,13 +47,16 @@ def _parts(*counted: tuple[int, str]) -> str:
 def scan_summary(report: ScanReport) -> None:
     list_skipped(report.skipped)
     list_skipped(report.unread_tags, "could not read the tags in")
-    photos = report.analysed + report.known + report.unchanged
+    for path in report.damaged:
+        note(f"read only a part of {path}: it is damaged or incomplete")
+    photos = count(report.analysed + report.known + report.unchanged - report.videos, "photo")
+    videos = f" and {count(report.videos, 'video')}" if report.videos else ""
     parts = _parts(
         (report.analysed, f"new, with {count(report.faces, 'face')}"),
         (report.known, "known by their content"),
         (report.unchanged, "unchanged"),
     )
-    say(f"Scanned {count(photos, 'photo')}" + (f": {parts}." if parts else "."))
+    say(f"Scanned {photos}{videos}" + (f": {parts}." if parts else "."))
     if report.skipped:
         say(f"Could not read {count(len(report.skipped), 'file')}, listed above and in `status`.")
     if report.others:
@@ -61,8 +64,15 @@ def scan_summary(report: ScanReport) -> None:
         say(f"Passed over {', '.join(others)}.")
     if report.versions:
         say(f"Recognised {count(report.versions, 'photo')} as a copy or an edit of another.")
-    if report.tagged:
-        say(f"Took the names of {count(report.tagged, 'face')} from face tags.")
+    if tagged := report.tagged - report.from_picasa:
+        say(f"Took the names of {count(tagged, 'face')} from face tags.")
+    if report.from_picasa:
+        say(f"Took the names of {count(report.from_picasa, 'face')} from Picasa.")
+    if report.mentioned:
+        say(
+            f"Read who is in {count(report.mentioned, 'photo')} from Google Takeout or keywords; "
+            "`suggestions` and the review page offer those names."
+        )
     if report.offline:
         say(f"Offline, and kept in the library: {count(report.offline, 'photo')}.")
     if report.deleted:

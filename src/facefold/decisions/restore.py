@@ -14,7 +14,7 @@ from facefold.catalog.photos import Origin, PhotoFacts
 from facefold.decisions import changes, names
 from facefold.errors import InputError
 from facefold.photos.dates import period
-from facefold.photos.overlap import pair_boxes
+from facefold.photos.overlap import pair_in_frames
 from facefold.records import Box, FoundFace
 
 MAX_DUMP_BYTES = 1 << 30
@@ -27,6 +27,7 @@ class _Face(BaseModel, frozen=True):
     size: tuple[_Pixels, _Pixels]
     box: tuple[_Pixels, _Pixels, _Pixels, _Pixels]
     origin: Origin = "detected"
+    frame: float = Field(0, ge=0, allow_inf_nan=False)
 
 
 class _Person(BaseModel):
@@ -134,12 +135,14 @@ def _face_ids(db: Database, faces: list[_Face]) -> dict[_Face, int]:
         facts = PhotoFacts(digest, 0, *wanted[0].size)
         photo = photos.by_hash(db, digest) or photos.add_photo(db, facts, None)
         stored = photos.faces_in(db, photo.id)
-        pairs = pair_boxes([Box(*face.box) for face in wanted], [face.box for face in stored])
+        pairs = pair_in_frames(
+            [(face.frame, Box(*face.box)) for face in wanted], [(f.frame, f.box) for f in stored]
+        )
         for i, face in enumerate(wanted):
             if i in pairs:
                 ids[face] = stored[pairs[i]].id
                 continue
-            bare = FoundFace.bare(Box(*face.box))
+            bare = FoundFace.bare(Box(*face.box), face.frame)
             ids[face] = photos.add_face(db, photo, bare, face.origin)
             if face.origin == "forgotten":
                 forget.erase_faces(db, [ids[face]])

@@ -23,6 +23,7 @@ from facefold.records import Skipped
 
 SAYING_SUFFIXES = frozenset({"xmp", "json", "ini"})
 """Of the sidecars that may say who is in a photo, or when it was taken."""
+ONLY_IN_ICLOUD = "only in iCloud; choose Download Now in the Finder"
 
 Kind = Literal[
     "video",
@@ -171,7 +172,7 @@ def _icloud_stub(stub: Path, wanted: Wanted) -> Found:
     if not (formats.is_video(name) or suffix_of(name) in formats.PHOTO_SUFFIXES):
         return Other(stub, "other")
     if wanted.cloud:
-        return Skipped(stub.with_name(name), "only in iCloud; choose Download Now in the Finder")
+        return Skipped(stub.with_name(name), ONLY_IN_ICLOUD)
     return Other(stub.with_name(name), "cloud")
 
 

@@ -1,5 +1,6 @@
 """Which boxes, drawn by different tools on one photo, are the same face."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from facefold.records import Box
@@ -25,6 +26,21 @@ def pair_boxes(these: Sequence[Box], those: Sequence[Box]) -> dict[int, int]:
             pairs[i] = j
             taken.add(j)
     return pairs
+
+
+def pair_in_frames(
+    these: Sequence[tuple[float, Box]], those: Sequence[tuple[float, Box]]
+) -> dict[int, int]:
+    """The same for boxes that each come with their frame of a video, or their page."""
+    by_frame: dict[float, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, boxes in enumerate((these, those)):
+        for position, (frame, _) in enumerate(boxes):
+            by_frame[frame][side].append(position)
+    return {
+        mine[i]: theirs[j]
+        for mine, theirs in by_frame.values()
+        for i, j in pair_boxes([these[i][1] for i in mine], [those[j][1] for j in theirs]).items()
+    }
 
 
 def _centred(inner: Box, outer: Box) -> bool:

@@ -11,6 +11,8 @@ from facefold.errors import PhotoError
 from facefold.files import reason_for
 from facefold.photos.formats import MAX_FILE_BYTES
 
+CHANGING = "changed while it was being read"
+
 
 @contextmanager
 def open_regular(path: Path) -> Iterator[tuple[FileIO, os.stat_result]]:
@@ -34,5 +36,5 @@ def read_bytes(path: Path, *, limit: int = MAX_FILE_BYTES) -> bytes:
     except OSError as error:
         raise PhotoError(reason_for(error)) from error
     if (len(data), after.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
-        raise PhotoError("changed while it was being read")
+        raise PhotoError(CHANGING)
     return data

@@ -1,6 +1,7 @@
 """XMP as a tree: parsing it safely, and its structures in each of the ways RDF spells them."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lxml import etree
@@ -22,6 +23,13 @@ NAMESPACES = {
     "exif": "http://ns.adobe.com/exif/1.0/",
     "photoshop": "http://ns.adobe.com/photoshop/1.0/",
     "xmp": "http://ns.adobe.com/xap/1.0/",
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "lr": "http://ns.adobe.com/lightroom/1.0/",
+    "digiKam": "http://www.digikam.org/ns/1.0/",
+    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
+    "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
+    "expressionmedia": "http://ns.microsoft.com/expressionmedia/1.0/",
     "facefold": "urn:facefold:xmp:1/",
 }
 _EMPTY = (
@@ -157,6 +165,40 @@ def add_property(rdf: Element, name: str) -> Element:
     description = add(rdf, "rdf:Description", name.partition(":")[0])
     description.set(tag("rdf:about"), about)
     return add(description, name)
+
+
+def words(rdf: Element, name: str) -> list[str]:
+    """The texts of a top-level property: an array's, or its only one."""
+    texts = [description.get(tag(name), "") for description in rdf.iterfind("*")]
+    for found in properties(rdf, name):
+        texts += ["".join(each.xpath("text()")) for each in list(items(found)) or [found]]
+    return list(dict.fromkeys(filter(None, map(spaced, texts))))
+
+
+def set_words(rdf: Element, name: str, texts: Sequence[str], array: str = "Bag") -> None:
+    """Make a top-level array hold these. It is left alone if it does, and goes if empty."""
+    if set(texts) == set(words(rdf, name)):
+        return
+    remove_properties(rdf, re.compile(re.escape(tag(name))))
+    if texts:
+        holder = add(add_property(rdf, name), f"rdf:{array}")
+        for value in texts:
+            item = add(holder, "rdf:li")
+            item.text = value
+            if array == "Alt":
+                item.set("{http://www.w3.org/XML/1998/namespace}lang", "x-default")
+
+
+def remove_properties(rdf: Element, pattern: re.Pattern[str]) -> None:
+    """The top-level ones whose names, in lxml's spelling, match."""
+    for description in rdf.findall("*"):
+        for name in list(filter(pattern.fullmatch, description.attrib)):
+            del description.attrib[name]
+        elements = [each for each in description.iterfind("*") if pattern.fullmatch(each.tag)]
+        for element in elements:
+            remove(element)
+        if not elements and not len(description) and set(description.attrib) <= {tag("rdf:about")}:
+            remove(description)
 
 
 def remove(element: Element) -> None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from facefold.errors import FacefoldError, ModelError
-from facefold.records import Device
+from facefold.photos.formats import MAX_VIDEO_HOURS, is_video
+from facefold.records import Device, quiet
 from facefold.scan.examine import Task, examine
 from facefold.scan.pool import CRASHED, HUNG, PATIENCE, TASKS_PER_WORKER, Outcome
 from facefold.vision.packs import Pack, find_pack
@@ -32,6 +34,7 @@ class DaskPool:
         self._dask: Any = distributed
         self._setup = (pack.name, pack.fingerprint, device)
         self._address = address
+        self.waiting: Callable[[Mapping[Path, float]], None] = quiet
         try:
             self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -47,14 +50,16 @@ class DaskPool:
         # Dask takes tuples apart and rebuilds them, so the task travels inside a closure.
         setup = self._setup
         future = self._client.submit(lambda: [examine(task, _networks(*setup))], pure=False)
-        return lambda: self._outcome(future)
+        # A cluster gives no sign of life from within a task, so a video may take its own length.
+        patience = MAX_VIDEO_HOURS * 3600 if is_video(task.path.name) else PATIENCE
+        return lambda: self._outcome(future, patience)
 
     def close(self) -> None:
         self._client.close(timeout=1)
 
-    def _outcome(self, future: Any) -> Outcome:
+    def _outcome(self, future: Any, patience: float) -> Outcome:
         try:
-            outcome: Outcome = future.result(timeout=PATIENCE)[0]
+            outcome: Outcome = future.result(timeout=patience)[0]
         except self._dask.KilledWorker:
             return CRASHED
         except TimeoutError:

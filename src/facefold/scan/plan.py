@@ -14,7 +14,9 @@ from facefold.catalog.paths import KnownFile
 from facefold.errors import NotFoundError
 from facefold.files import is_gone
 from facefold.photos import Other, PhotoFile, walk
-from facefold.photos.kinds import was_touched
+from facefold.photos.formats import is_video
+from facefold.photos.kinds import ONLY_IN_ICLOUD, peek, was_touched
+from facefold.photos.sidecars import PICASA_FILES
 from facefold.records import Progress, Skipped
 
 
@@ -33,6 +35,18 @@ class ScanPlan:
     offline: list[Path] = field(default_factory=list)
     deleted: list[Path] = field(default_factory=list)
     old_failures: list[bytes] = field(default_factory=list)
+    unchanged_videos: int = 0
+    peeks: dict[bytes, tuple[str, str]] = field(default_factory=dict)
+    """The files that had to be opened to learn what they are."""
+    old_peeks: dict[bytes, tuple[str, str]] = field(default_factory=dict)
+    """What earlier scans learnt so. Once the walk is over, only of files that are gone."""
+
+    def peek(self, path: Path, stamp: str) -> str:
+        key = os.fsencode(path)
+        was, kind = self.old_peeks.pop(key, ("", ""))
+        if was != stamp and (kind := peek(path)):
+            self.peeks[key] = (stamp, kind)
+        return kind
 
     def add_alike(self, file: PhotoFile, was: KnownFile) -> None:
         if was.touched != file.touched:
@@ -42,6 +56,7 @@ class ScanPlan:
                 return
             self.relinked[file.path] = file.touched
         self.unchanged += 1
+        self.unchanged_videos += is_video(file.path.name)
         if not was.online:
             self.back.append(file.path)
 
@@ -64,33 +79,44 @@ def plan_scan(
     exclude: Sequence[str],
     skip: Sequence[Path],
     retry: bool,
+    videos: bool = False,
+    download: bool = False,
     progress: Progress,
 ) -> ScanPlan:
-    known, failed = {}, {}
+    plan, known, failed = ScanPlan(), {}, {}
     reachable = []
     for root in roots:
         below = paths.files_under(db, root)
         known.update(below)
         failed.update(paths.failures_under(db, root))
+        plan.old_peeks.update(paths.peeks_under(db, root))
         if os.path.exists(root):  # noqa: PTH110
             reachable.append(root)
         elif not below:
             raise NotFoundError(f"there is no file or folder {root}")
 
-    plan = ScanPlan()
-    for count, found in enumerate(walk(reachable, exclude=exclude, skip=skip)):
+    files = walk(
+        reachable, exclude=exclude, skip=skip, videos=videos, cloud=download, peek=plan.peek
+    )
+    for count, found in enumerate(files):
         if count % 256 == 0:
             progress("Looking for photos", count, None)
         if isinstance(found, Other):
             if found.kind != "exported":
                 plan.others[found.kind] += 1
+            if found.kind == "cloud":  # It keeps its faces, though an older Mac shows no file.
+                known.pop(os.fsencode(found.path), None)
         elif isinstance(found, Skipped):
             plan.skipped.append(found)
+            if found.reason == ONLY_IN_ICLOUD:
+                known.pop(os.fsencode(found.path), None)
         else:
             key = os.fsencode(found.path)
             was = known.pop(key, None)
             state = (found.size, found.mtime_ns, found.sidecar_stamp)
-            if was and was[:3] == state and was.fingerprint == fingerprint:
+            # Picasa's names may be in a list of contacts that was missing the last time.
+            again = retry and any(side.name in PICASA_FILES for side in found.sidecars)
+            if was and was[:3] == state and was.fingerprint == fingerprint and not again:
                 plan.add_alike(found, was)
             elif key in failed and not retry and failed[key][1] == failure_stamp(found):
                 plan.skipped.append(Skipped(found.path, failed.pop(key)[0]))

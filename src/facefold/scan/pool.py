@@ -15,13 +15,14 @@ import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from facefold.errors import FacefoldError, ModelError
-from facefold.records import Device
+from facefold.records import Device, quiet
 from facefold.scan.examine import Failure, Findings, Task, examine
 from facefold.vision.packs import Pack
 
@@ -29,7 +30,7 @@ T = TypeVar("T")
 Outcome = Findings | Failure
 
 PATIENCE = 120.0
-"""Seconds after which the work on one file, or the loading of a pack, counts as hung."""
+"""Seconds with no sign of life after which the work on a file, or on a pack, counts as hung."""
 
 TASKS_PER_WORKER = 16
 
@@ -47,6 +48,8 @@ HUNG = Failure("reading it took too long, and was stopped", lasting=False)
 class Pool(Protocol):
     depth: int
     """How many tasks to have under way, so that one slow photo leaves no core idle."""
+    waiting: Callable[[Mapping[Path, float]], None]
+    """Set by the caller. While an outcome is awaited, it is told how far each long file is."""
 
     def submit(self, task: Task) -> Callable[[], Outcome]:
         """Start a task. Calling the result waits for its outcome."""
@@ -80,6 +83,7 @@ class _Worker:
     def __init__(self) -> None:
         self.deadline: float | None = None
         self.hung = False
+        self.busy_with: dict[Path, float] = {}
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         search_path = os.pathsep.join(filter(None, sys.path))
         tuning = dict.fromkeys(_ONE_THREAD, "1") | _KEEP_BUFFERS
@@ -98,7 +102,9 @@ class _Worker:
         try:
             pickle.dump(question, self.process.stdin)
             self.process.stdin.flush()
-            answer = pickle.load(self.process.stdout)
+            while isinstance(answer := pickle.load(self.process.stdout), float):
+                assert isinstance(question, Task)
+                self.deadline, self.busy_with = time.monotonic() + patience, {question.path: answer}
         except (OSError, EOFError, pickle.UnpicklingError):
             return None
         finally:
@@ -126,6 +132,7 @@ class ProcessPool:
     ) -> None:
         count = workers or default_workers()
         self.depth = TASKS_PER_WORKER * count
+        self.waiting: Callable[[Mapping[Path, float]], None] = quiet
         self._setup = (pack, device)
         self._patience = patience
         self._threads = ThreadPoolExecutor(count, "facefold-scan")
@@ -149,7 +156,9 @@ class ProcessPool:
 
     def _outcome(self, future: Future[Outcome]) -> Outcome:
         while not wait([future], timeout=0.25).done:
-            for worker in list(self._workers.values()):
+            workers = list(self._workers.values())
+            self.waiting({path: share for one in workers for path, share in one.busy_with.items()})
+            for worker in workers:
                 deadline = worker.deadline
                 if deadline is not None and time.monotonic() > deadline:
                     worker.hung = True
@@ -198,7 +207,7 @@ def serve() -> None:
         networks = pack.load(device)
         answer("ready")
         while True:
-            answer(examine(pickle.load(tasks), networks))
+            answer(examine(pickle.load(tasks), networks, lambda share: answer(float(share))))
     except FacefoldError as error:
         answer(error)
     except EOFError:  # The parent has ended, however it did.

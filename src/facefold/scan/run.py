@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,19 +15,21 @@ from facefold.catalog.database import Database
 from facefold.catalog.photos import StoredPhoto
 from facefold.errors import CatalogError, NotFoundError, PhotoError
 from facefold.files import is_gone
-from facefold.photos import PhotoFile, read_bytes, walk
+from facefold.photos import PhotoFile, walk
 from facefold.photos.dates import TRUSTED
 from facefold.photos.dating import date_around
+from facefold.photos.formats import is_video
 from facefold.records import OutsidePhoto, PackInUse, Progress, ScanReport, Skipped, Tag
-from facefold.scan.examine import Failure, Findings, Task, content_hash
+from facefold.scan.examine import Failure, Findings, Task, file_hash
 from facefold.scan.plan import ScanPlan, failure_stamp
-from facefold.scan.pool import Outcome, Pool, in_order
+from facefold.scan.pool import Outcome, Pool, default_workers, in_order
 from facefold.scan.store import Store
 from facefold.scan.tags import Tagged, on_faces
 
 BATCH_SECONDS = 1.0
 _TAGS_BATCH = 500
 _UNREAD = "unread"
+_MOST_THREADS = 4
 
 ImportTags = Callable[[Sequence[Tag]], int]
 
@@ -44,6 +46,10 @@ class Scan:
     unchanged: int = 0
     faces: int = 0
     tagged: int = 0
+    from_picasa: int = 0
+    mentioned: int = 0
+    videos: int = 0
+    damaged: list[Path] = field(default_factory=list)
     failed: list[Skipped] = field(default_factory=list)
     unread_tags: list[Skipped] = field(default_factory=list)
     waiting: list[Tagged] = field(default_factory=list)
@@ -54,11 +60,13 @@ class Scan:
             paths.set_online(db, plan.back, True)
             paths.set_online(db, plan.offline, False)
             paths.set_touched(db, plan.relinked)
+            paths.set_peeks(db, plan.peeks, plan.old_peeks)
             paths.drop_failures(db, plan.old_failures)
             paths.add_failures(db, plan.skipped)
         if plan.read:
             with closing(open_pool()) as pool:
-                self._read(pool, progress)
+                self._read_photos(pool, progress)
+                self._read_videos(pool, progress)
         # After those, so that a photo that only moved is never absent, nor reported as missing.
         with db.writing():
             deleted = {path: photo for path in plan.deleted if (photo := paths.photo_at(db, path))}
@@ -78,20 +86,51 @@ class Scan:
             others=dict(plan.others),
             faces=self.faces,
             tagged=self.tagged,
-            unread_tags=tuple(self.unread_tags),
+            unread_tags=tuple(dict.fromkeys(self.unread_tags)),
             offline=sum(bool(paths.photo_at(db, path)) for path in plan.offline),
             deleted=len(deleted),
             versions=joined,
+            videos=plan.unchanged_videos + self.videos,
+            damaged=tuple(self.damaged),
+            from_picasa=self.from_picasa,
+            mentioned=self.mentioned,
         )
 
-    def _read(self, pool: Pool, progress: Progress) -> None:
-        total = len(self.plan.read)
-        progress("Finding faces", 0, total)
+    def _read_photos(self, pool: Pool, progress: Progress) -> None:
+        if files := [file for file in self.plan.read if not is_video(file.path.name)]:
+            progress("Finding faces", 0, len(files))
+            self._read(pool, files, lambda done: progress("Finding faces", done, len(files)))
+
+    def _read_videos(self, pool: Pool, progress: Progress) -> None:
+        """Counted in megabytes, so that the bar moves within a long one."""
+        if not (files := [file for file in self.plan.read if is_video(file.path.name)]):
+            return
+        sizes = {file.path: file.size for file in files}
+        total, finished = sum(sizes.values()), 0
+        shares: dict[Path, float] = {}
+
+        def show(under_way: Mapping[Path, float]) -> None:
+            shares.update({path: share for path, share in under_way.items() if path in sizes})
+            done = finished + sum(share * sizes[path] for path, share in shares.items())
+            progress("Finding faces in videos, by MB", int(done) // 10**6, -(-total // 10**6))
+
+        def advance(done: int) -> None:
+            nonlocal finished
+            finished += sizes.pop(files[done - 1].path)
+            shares.pop(files[done - 1].path, None)
+            show({})
+
+        pool.waiting = show
+        show({})
+        self._read(pool, files, advance)
+
+    def _read(self, pool: Pool, files: Sequence[PhotoFile], advance: Callable[[int], None]) -> None:
+        total = len(files)
         batch: list[tuple[PhotoFile, Outcome]] = []
         due = time.monotonic() + BATCH_SECONDS
-        for done, result in enumerate(in_order(pool, self._jobs()), 1):
+        for done, result in enumerate(in_order(pool, self._jobs(files)), 1):
             batch.append(result)
-            progress("Finding faces", done, total)
+            advance(done)
             if done == total or time.monotonic() >= due:
                 with self.db.writing():
                     for file, outcome in batch:
@@ -99,19 +138,37 @@ class Scan:
                 batch.clear()
                 due = time.monotonic() + BATCH_SECONDS
 
-    def _jobs(self) -> Iterator[tuple[PhotoFile, Task | Outcome]]:
+    def _jobs(self, files: Sequence[PhotoFile]) -> Iterator[tuple[PhotoFile, Task | Outcome]]:
         db = self.db
-        for file in self.plan.read:
+        for file in files:
             known = self._recognised(file)
+            task = Task(file.path, sidecars=file.sidecars)
+            if is_video(file.path.name):
+                yield file, self._for_video(task, known, len(files))
+                continue
             if known is None:
-                yield file, Task(file.path)
+                yield file, task
                 continue
             sketched, was = sketches.has(db, known.id), self.plan.alike.get(file.path)
             if sketched and (not file.sidecars or was) and not (was and not was.touched):
                 yield file, Findings(photos.facts_of(db, known), None, [])
             else:
                 boxes = tuple(face.box for face in photos.faces_in(db, known.id))
-                yield file, Task(file.path, known.hash, boxes=boxes, sketched=sketched)
+                yield file, task._replace(known=known.hash, boxes=boxes, sketched=sketched)
+
+    def _for_video(self, task: Task, known: StoredPhoto | None, videos: int) -> Task | Outcome:
+        db = self.db
+        if known:
+            facts = photos.facts_of(db, known)
+            return task._replace(facts=facts) if task.sidecars else Findings(facts, None, [])
+        # Another pack would choose other frames, and so leave the decisions behind.
+        before = photos.by_id(db, paths.photo_at(db, task.path))
+        is_outdated = before and before.fingerprint != self.pack.fingerprint
+        stored = photos.faces_in(db, before.id) if before and is_outdated else []
+        needed = set(photos.needed(db, [face.id for face in stored]))
+        keep = tuple((face.frame, face.box) for face in stored if face.id in needed)
+        threads = min(max(default_workers() // videos, 1), _MOST_THREADS)
+        return task._replace(keep=keep, threads=threads)
 
     def _recognised(self, file: PhotoFile) -> StoredPhoto | None:
         """A photo that moved or was copied costs a hash, which few other files need."""
@@ -120,7 +177,7 @@ class Scan:
         if not photos.any_of_size(self.db, file.size, self.pack.fingerprint):
             return None
         try:
-            photo = photos.by_hash(self.db, content_hash(read_bytes(file.path)))
+            photo = photos.by_hash(self.db, file_hash(file.path))
         except PhotoError:
             return None  # The worker meets the same error, and reports it.
         if photo and was and photo.id != was.photo:
@@ -149,6 +206,9 @@ class Scan:
             return self._fail(file, Failure(f"could not be stored ({error!r})", lasting=False))
         if photo is None:
             return self._fail(file, Failure("changed during the scan", lasting=False))
+        self.videos += is_video(file.path.name)
+        self.mentioned += any(mention.is_person for mention in outcome.mentions or ())
+        self.damaged += [file.path] * outcome.damaged
         if is_new:
             self.analysed += 1
             self.faces += len(outcome.faces or ())
@@ -157,7 +217,9 @@ class Scan:
         else:
             self.known += 1
         if outcome.tags or (before not in (None, photo) and file.sidecars):
-            self.waiting.append(Tagged(file, photo, before, outcome.tags))
+            last = outcome.tags[len(outcome.tags) - outcome.from_picasa :]
+            picasa = frozenset(name for name, _ in last)
+            self.waiting.append(Tagged(file, photo, before, outcome.tags, picasa))
         self.unread_tags += outcome.unread_tags
         return None
 
@@ -165,7 +227,11 @@ class Scan:
         for start in range(0, len(self.waiting), _TAGS_BATCH):
             with self.db.writing():
                 for tagged in self.waiting[start : start + _TAGS_BATCH]:
-                    self.tagged += self.import_tags(on_faces(self.db, tagged))
+                    tags, names = on_faces(self.db, tagged), tagged.from_picasa
+                    self.tagged += self.import_tags([t for t in tags if t.name not in names])
+                    from_picasa = self.import_tags([t for t in tags if t.name in names])
+                    self.tagged += from_picasa
+                    self.from_picasa += from_picasa
                     paths.restamp(self.db, tagged.file.path, _UNREAD, tagged.file.sidecar_stamp)
 
     def _fail(self, file: PhotoFile, failure: Failure) -> None:
@@ -203,13 +269,15 @@ def faces_in_files(
     if missing := next(filter(is_gone, roots), None):
         raise NotFoundError(f"there is no file or folder {missing}")
     sidecars, skipped = {}, []
-    for item in walk(roots):
+    for item in walk(roots, videos=True):
         if isinstance(item, PhotoFile):
             sidecars[item.path] = item.sidecars
         elif isinstance(item, Skipped):
             skipped.append(item)
         elif item.path in roots:
-            skipped.append(Skipped(item.path, "not a photo"))
+            skipped.append(
+                Skipped(item.path, "only in the cloud" if item.kind == "cloud" else "not a photo")
+            )
     found = []
     jobs = ((path, Task(path, joins=False)) for path in sidecars)
     for done, (path, outcome) in enumerate(in_order(pool, jobs), 1):
@@ -220,5 +288,6 @@ def faces_in_files(
             inside = outcome.facts.date
             date = date_around(path, sidecars[path], inside) or inside
             taken = date.last if date and date.source in TRUSTED else None
-            found.append(OutsidePhoto(path, tuple(outcome.faces or ()), taken))
+            faces = tuple(face for face in outcome.faces or () if face.descriptor is not None)
+            found.append(OutsidePhoto(path, faces, taken))
     return found, skipped

@@ -19,6 +19,7 @@ class Tagged(NamedTuple):
     before: int | None
     """The photo that the file held."""
     tags: Sequence[tuple[str, FoundFace]]
+    from_picasa: frozenset[str] = frozenset()
 
 
 def on_faces(db: Database, tagged: Tagged) -> list[Tag]:
@@ -29,7 +30,7 @@ def on_faces(db: Database, tagged: Tagged) -> list[Tag]:
     met = photos.tag_names(db, photo.id)
     if tagged.before and not is_edited and tagged.file.sidecars:
         met |= _inherit(db, tagged.before, photo.id)
-    stored = photos.faces_in(db, photo.id)
+    stored = [face for face in photos.faces_in(db, photo.id) if not face.frame]
     found = []
     pairs = pair_boxes([face.box for _, face in tagged.tags], [face.box for face in stored])
     for i, (name, face) in enumerate(tagged.tags):

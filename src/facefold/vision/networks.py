@@ -53,3 +53,5 @@ class Networks:
 
     detector: Detector
     embedder: Embedder
+    match_distance: float
+    """The cosine distance that best tells same from different."""

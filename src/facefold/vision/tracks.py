@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from facefold.photos import Picture
+from facefold.photos.overlap import pair_boxes
 from facefold.records import Box, FoundFace
 from facefold.vision.faces import aligned, described, inside
 from facefold.vision.networks import Floats, Image, Networks
@@ -41,7 +42,9 @@ class Kept(NamedTuple):
 
 class Track(NamedTuple):
     faces: list[Kept]
-    """The best first."""
+    """Those that it was told to keep, or else the best."""
+    best: list[Kept]
+    """A few good and varied ones, the best first."""
     scene: int
     """The tracks of one scene are different people."""
 
@@ -53,6 +56,7 @@ class _Followed:
     glimpse: Floats
     """Of the last face that was described."""
     kept: list[Kept]
+    asked_for: list[Kept] = field(default_factory=list)
     met: set["_Followed"] = field(default_factory=set)
     """The tracks that shared a frame with this one."""
 
@@ -72,14 +76,19 @@ class _Followed:
 
 
 class Tracker:
-    def __init__(self, networks: Networks, match_distance: float) -> None:
-        self._networks, self._unit = networks, match_distance
+    def __init__(self, networks: Networks, keep: Sequence[tuple[float, Box]] = ()) -> None:
+        """`keep` are the times and boxes of faces that decisions refer to."""
+        self._networks, self._unit = networks, networks.match_distance
+        self._keep: dict[float, list[Box]] = {}
+        for time, box in keep:
+            self._keep.setdefault(time, []).append(box)
         self._tracks: list[_Followed] = []
         self._thorough_due = 0.0
 
     def see(self, time: float, picture: Picture) -> None:
         """Take in the next frame."""
-        thorough = time >= self._thorough_due
+        keep = self._keep.get(time, [])
+        thorough = time >= self._thorough_due or bool(keep)
         if thorough:
             self._thorough_due = time + _THOROUGH_EVERY
         faces, canvas = search_frame(picture, self._networks.detector, thorough=thorough)
@@ -89,13 +98,14 @@ class Tracker:
         new = []
         for row, sighting in enumerate(faces):
             box = inside(sighting.box, canvas)
-            if track := self._unchanged(time, box, glimpses[row], present):
+            if not keep and (track := self._unchanged(time, box, glimpses[row], present)):
                 track.time, track.box = time, box
                 present.append(track)
             else:
                 new.append(row)
         found = described([faces[r] for r in new], [crops[r] for r in new], canvas, self._networks)
         continued = self._continued(time, found, present)
+        asked_for = pair_boxes([face.box for face in found], keep)
         for place, face in enumerate(found):
             if track := continued.get(place):
                 track.time, track.box, track.glimpse = time, face.box, glimpses[new[place]]
@@ -103,6 +113,8 @@ class Tracker:
             else:
                 track = _Followed(time, face.box, glimpses[new[place]], [Kept(time, face)])
                 self._tracks.append(track)
+            if place in asked_for:
+                track.asked_for.append(Kept(time, face))
             present.append(track)
         for track in present:
             track.met.update(other for other in present if other is not track)
@@ -126,7 +138,7 @@ class Tracker:
                 these, those = scene == scene[one], scene == scene[other]
                 if differ[np.ix_(these, those)].all():
                     scene[these | those] = min(scene[one], scene[other])
-        return list(map(Track, (track.kept for track in tracks), scene.tolist()))
+        return [Track(t.asked_for or t.kept, t.kept, int(scene[n])) for n, t in enumerate(tracks)]
 
     def _unchanged(
         self, time: float, box: Box, glimpse: Floats, taken: Sequence[_Followed]
@@ -170,7 +182,7 @@ class Tracker:
 
     def _make_room(self) -> None:
         while len(self._tracks) > MAX_TRACKS:
-            poorest = min(self._tracks, key=lambda each: each.quality)
+            poorest = min(self._tracks, key=lambda each: (bool(each.asked_for), each.quality))
             self._tracks.remove(poorest)
             for other in poorest.met:
                 other.met.discard(poorest)

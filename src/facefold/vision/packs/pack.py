@@ -69,7 +69,8 @@ class Pack:
     def load(self, device: Device = "auto", threads: int = 1) -> Networks:
         from facefold.vision.networks import Networks
 
-        return Networks(self._detector(device, threads), self._embedder(device, threads))
+        detector, embedder = self._detector(device, threads), self._embedder(device, threads)
+        return Networks(detector, embedder, self.match_distance)
 
     def _detector(self, device: Device, threads: int) -> Detector:
         from facefold.vision.detectors.mtcnn import Mtcnn
