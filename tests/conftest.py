@@ -3,6 +3,7 @@
 import importlib
 import os
 import shutil
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
@@ -121,3 +122,13 @@ def library(_grouped, tmp_path):
     """The album, scanned with the dlib pack and grouped."""
     with Library(shutil.copytree(_grouped, tmp_path / "library")) as library:
         yield library
+
+
+@pytest.fixture
+def may_mount(tmp_path):
+    """The words to put before a command whose mounts nobody else sees."""
+    private = ["unshare", "--map-root-user", "--mount"]
+    probe = [*private, "mount", "-t", "tmpfs", "tmpfs", tmp_path]
+    if not shutil.which("unshare") or subprocess.run(probe, check=False).returncode:
+        pytest.skip("needs to mount a small file system in a private namespace")
+    return private

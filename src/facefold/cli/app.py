@@ -12,6 +12,7 @@ import typer
 from facefold.cli import (
     decisions,
     evaluate,
+    finding,
     listing,
     methods,
     models,
@@ -20,6 +21,7 @@ from facefold.cli import (
     recognition,
     review,
     sorting,
+    updating,
 )
 from facefold.cli.interrupt import stopping_on_ctrl_c
 from facefold.cli.output import note, with_flags
@@ -34,7 +36,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (sorting, review, listing, decisions, recognition, models, evaluate, plot, methods):
+for commands in (
+    *(sorting, updating, review, listing, finding, decisions, recognition),
+    *(models, evaluate, plot, methods),
+):
     app.add_typer(commands.app)
 
 

@@ -1,9 +1,8 @@
-"""Commands that only look: people, faces, find, suggest, history, status."""
+"""Commands that only look: people, faces, suggest, history, status."""
 
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -18,11 +17,6 @@ from facefold.wording import count, name_or_number
 app = typer.Typer()
 
 Limit = Annotated[int | None, typer.Option("--limit", min=1, max=2**31, help="At most this many.")]
-
-
-def _day(name: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(name, formats=["%Y-%m-%d"], metavar="YYYY-MM-DD")
-    return option
 
 
 def _print(header: list[str], rows: Iterable[list[object]], as_csv: bool) -> None:
@@ -87,40 +81,6 @@ def faces(
 
 
 @app.command()
-def find(
-    people: Annotated[list[str], typer.Argument(metavar="PERSON...", help="All must be in it.")],
-    without: Annotated[
-        list[str] | None, typer.Option("--without", metavar="PERSON", help="Must not be in it.")
-    ] = None,
-    since: Annotated[datetime | None, _day("--since")] = None,
-    until: Annotated[datetime | None, _day("--until")] = None,
-    out: Annotated[
-        Path | None, typer.Option("--export", metavar="OUT", help="Put the photos in this folder.")
-    ] = None,
-    link: opt.Link = None,
-    dry_run: opt.DryRun = False,
-    as_json: AsJson = False,
-    folder: opt.LibraryFolder = None,
-) -> None:
-    """Print the photos that show all of these people."""
-    with opt.open_library(folder) as library:
-        found = library.find(
-            people,
-            without=without or (),
-            since=since.date() if since else None,
-            until=until.date() if until else None,
-        )
-        report = out and library.export_found(found, out, mode=opt.link_mode(link), dry_run=dry_run)
-    if as_json:
-        print_json(found)
-    elif out and report:
-        summaries.export_summary(report, out, dry_run)
-    else:
-        for photo in found:
-            say(str(photo.path or photo.hash))
-
-
-@app.command()
 def suggest(limit: Limit = 20, as_json: AsJson = False, folder: opt.LibraryFolder = None) -> None:
     """List groups that are probably one person, the most useful first."""
     with opt.open_library(folder) as library:
@@ -164,8 +124,10 @@ def status(
     """Show what the library holds, and the pack and device in use."""
     with opt.open_library(folder, device=device) as library:
         now, used = library.status(), library.device_in_use()
+        folders, exports = library.remembered()
+    places = {"folders": [f.path for f in folders], "exports": [e.path for e in exports]}
     if as_json:
-        print_json(asdict(now) | {"device": used})
+        print_json(asdict(now) | {"device": used} | places)
         return
     say(f"Library  {now.library}")
     say(f"Pack     {now.pack.name if now.pack else 'none yet'}")
@@ -175,6 +137,9 @@ def status(
     say(f"People   {now.people:,}, {now.named:,} named")
     if now.cutoff is not None:
         say(f"Cutoff   {now.cutoff:.3f}")
+    for kind, paths in places.items():
+        for path in paths:
+            say(f"{kind[:-1].title():9}{path}")
     if now.waiting:
         say(f"Waiting for `facefold group`: {count(now.waiting, 'face')}")
     if now.outdated and now.pack:

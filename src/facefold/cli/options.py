@@ -54,6 +54,9 @@ Link = Annotated[
     Literal["hard", "symbolic"] | None, typer.Option("--link", help="Make links, not copies.")
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change; write nothing.")]
+Anew = Annotated[
+    bool, typer.Option("--anew", help="OUT was deleted, and is not just unplugged: make it again.")
+]
 PersonArgument = Annotated[str, typer.Argument(metavar="PERSON", help="An id or a name.")]
 Photos = Annotated[
     list[Path], typer.Argument(metavar="PHOTOS...", help="Folders or files.", readable=False)

@@ -77,7 +77,13 @@ def progress_bar() -> Iterator[tuple[Progress, Notify]]:
     display: _Log | None = None
 
     def progress(stage: str, done: int, total: int | None) -> None:
+        """A stage without a label takes the bar away, so that a command can print and go on."""
         nonlocal display
+        if not stage:
+            if display:
+                display.close()
+            display = None
+            return
         display = display or (_Bar() if sys.stderr.isatty() else _Log())
         display.update(stage, done, total)
 

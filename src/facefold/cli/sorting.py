@@ -1,12 +1,13 @@
 """The main job and its steps: sort, scan, group, export, and writing tags."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from facefold.cli import options as opt
 from facefold.cli import summaries
+from facefold.cli.exported import export_summary, fail_if, say_why
 from facefold.cli.output import say
 from facefold.records import GroupSettings
 from facefold.wording import count
@@ -17,6 +18,16 @@ app.add_typer(tags, name="tags")
 
 Out = Annotated[Path, typer.Argument(metavar="OUT", help="Where the people's folders go.")]
 Retry = Annotated[bool, typer.Option("--retry", help="Read files that failed before again.")]
+Only = Annotated[
+    Literal["named", "confirmed"] | None,
+    typer.Option("--only", help="Only named people, or only their confirmed faces."),
+]
+Without = Annotated[
+    list[str] | None,
+    typer.Option("--without", metavar="PERSON", help="Their photos go to nobody, from now on."),
+]
+Everyone = Annotated[bool, typer.Option("--everyone", help="Lift an earlier --without.")]
+Zip = Annotated[bool, typer.Option("--zip", help="A zip per person, to hand over.")]
 
 
 @app.command()
@@ -31,6 +42,7 @@ def sort(
     ],
     link: opt.Link = None,
     dry_run: opt.DryRun = False,
+    anew: opt.Anew = False,
     exclude: opt.Exclude = None,
     retry: Retry = False,
     method: opt.Method = "whispers",
@@ -49,7 +61,7 @@ def sort(
         raise typer.BadParameter("after the photos, give OUT: where the people's folders go")
     with opt.open_library(folder, model, device) as library:
         # A bad OUT should not come to light after an hour of scanning.
-        library.check_export(out, photos)
+        library.check_export(out, photos, anew=anew)
         scanned = library.scan(
             photos,
             exclude=exclude or (),
@@ -60,16 +72,27 @@ def sort(
             recognize=False,
         )
         library.group(GroupSettings(method, cutoff, weighting, seed))
-        exported = library.export(out, mode=opt.link_mode(link), dry_run=dry_run, within=photos)
+        known = library.proposed_export(out)
+        exported = library.export(
+            out,
+            mode=opt.link_mode(link),
+            dry_run=dry_run,
+            within=photos,
+            only=known.only,
+            zip=known.zip,
+            anew=anew,
+        )
         status = library.status()
+    say_why(exported.failure)
     summaries.scan_summary(scanned)
     summaries.people_summary(status)
-    summaries.export_summary(exported, out, dry_run)
+    export_summary(exported, out, dry_run)
+    fail_if(exported.failure)
     if status.faces:
         where = opt.library_words(folder)
         say()
         say(f"Next, name and correct people:  {summaries.command('review', *where)}")
-        say("Then run this command again, and the folders take the names.")
+        say(f"Then let the folders take the names:  {summaries.command('update', *where)}")
 
 
 @app.command()
@@ -111,12 +134,31 @@ def group(
 
 @app.command()
 def export(
-    out: Out, link: opt.Link = None, dry_run: opt.DryRun = False, folder: opt.LibraryFolder = None
+    out: Out,
+    only: Only = None,
+    without: Without = None,
+    everyone: Everyone = False,
+    zipped: Zip = False,
+    link: opt.Link = None,
+    dry_run: opt.DryRun = False,
+    anew: opt.Anew = False,
+    folder: opt.LibraryFolder = None,
 ) -> None:
     """Bring a folder per person up to date."""
     with opt.open_library(folder) as library:
-        report = library.export(out, mode=opt.link_mode(link), dry_run=dry_run)
-    summaries.export_summary(report, out, dry_run)
+        report = library.export(
+            out,
+            mode=opt.link_mode(link),
+            dry_run=dry_run,
+            only=only,
+            without=without or (),
+            everyone=everyone,
+            zip=zipped,
+            anew=anew,
+        )
+    say_why(report.failure)
+    export_summary(report, out, dry_run)
+    fail_if(report.failure)
 
 
 @tags.command()

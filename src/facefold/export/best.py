@@ -115,7 +115,7 @@ def _sharpness(thumbnail: bytes | None) -> float:
     grey = simplejpeg.decode_jpeg(thumbnail, "GRAY")[..., 0].astype(np.float32)
     middle = grey[len(grey) // 5 : -len(grey) // 5, len(grey) // 5 : -len(grey) // 5]
     fine, coarse = (_detail(middle, step) for step in (2, 6))
-    return min(fine / (coarse + 1), 0.5)
+    return min(fine / (coarse + 1), 0.65)
 
 
 def _detail(grey: NDArray[np.float32], step: int) -> float:

@@ -6,7 +6,7 @@ Whatever loads NumPy or a network is imported where it is used, so that listings
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import replace
 from datetime import date
@@ -16,7 +16,18 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from facefold.catalog import decisions, forget, journal, paths, photos, queries, settings
+from facefold.catalog import (
+    decisions,
+    forget,
+    journal,
+    paths,
+    photos,
+    queries,
+    recipients,
+    remembered,
+    settings,
+)
+from facefold.catalog.remembered import Export, Folder, Only, Search
 from facefold.catalog.schema import SPARE_DECISIONS, open_catalog
 from facefold.decisions import actions, backup, names
 from facefold.decisions.imports import import_tags
@@ -59,7 +70,9 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from facefold.export import ExportReport, TagReport
+    from facefold.library.updating import Updater, UpdateReport
     from facefold.people.faces import Calibration, FaceSet, Ints
+    from facefold.people.roster import RosterReport
     from facefold.photos import Picture
     from facefold.scan.descriptors import PhotoKey
     from facefold.scan.pool import Pool
@@ -132,25 +145,31 @@ class Library:
         workers: int | None = None,
         scheduler: str | None = None,
         recognize: bool = True,
+        remember: bool = True,
     ) -> ScanReport:
         """Find the faces in new or changed files under these folders or files.
 
-        `exclude` holds globs and `skip` folders. `retry` reads files that failed before again.
+        `exclude` holds globs and `skip` paths. `retry` reads files that failed before again.
         `scheduler` is the address of a Dask cluster to use in place of `workers` local processes.
         Once anyone has a name, new faces are grouped at once, unless `recognize` is off.
+        With `remember`, `update` scans the folders again in the same way.
         """
         db, roots = self._db, _all_located(photos)
+        globs, skipped = [exclude] if isinstance(exclude, str) else exclude, _all_located(skip)
         with self._job():
             pack = self._pack()
             plan = plan_scan(
                 db,
                 roots,
                 pack.fingerprint,
-                exclude=[exclude] if isinstance(exclude, str) else exclude,
-                skip=[self.folder, *_all_located(skip)],
+                exclude=globs,
+                skip=[self.folder, *skipped],
                 retry=retry,
                 progress=self.progress,
             )
+            if remember:
+                options = {"exclude": list(globs), "skip": list(map(str, skipped))}
+                remembered.put_folders(db, filter(Path.is_dir, roots), options)
             scan = Scan(db, plan, self._pack_in_use(), partial(import_tags, db))
             report = scan.run(partial(self._pool, pack, workers, scheduler), self.progress)
             fill_in_date_sources(db, roots, self.progress)
@@ -172,7 +191,9 @@ class Library:
             adopt(self._db, pack)
             self._model = model
             outdated = paths.embedded_by_others(self._db, pack.fingerprint)
-            report = self.scan(outdated, workers=workers, scheduler=scheduler, recognize=False)
+            report = self.scan(
+                outdated, workers=workers, scheduler=scheduler, recognize=False, remember=False
+            )
             self.regroup()
         return report
 
@@ -240,20 +261,57 @@ class Library:
 
         return face_set(self._db, self._pack_in_use())
 
-    def enroll(self, name: str, photos: Paths) -> Enrolment:
-        """Teach a person from example photos, which join the library, and look for them in it."""
-        from facefold.people import known
+    def enroll(
+        self, name: str, photos: Paths, *, face: int | None = None, checked: bool = False
+    ) -> Enrolment:
+        """Teach a person from example photos, which join the library, and look for them in it.
+
+        Of a single photo, it takes the dominant face, or else `face`, counted from the left. It
+        stops if the name has another face or the face another name, unless you have `checked`.
+        """
+        from facefold.people.enrolling import Enroller, Examples
 
         db, name, roots = self._db, names.clean(name), _all_located(photos)
         with self._job():
-            report = self.scan(roots, recognize=False)
+            report = self.scan(roots, recognize=False, remember=False)
             examples = {p: path for root in roots for p, path in paths.photos_under(db, root)}
             if report.skipped and not examples:
                 raise InputError(f"{report.skipped[0].path}: {report.skipped[0].reason}")
+            recipients.note_examples(db, examples, roster=False)
             with db.writing():
-                person, used, left_out = known.enroll(db, self._pack_in_use(), name, examples)
+                enroller = Enroller(db, self._pack_in_use(), checked, self.notify)
+                left_out = enroller.add(Examples(name, examples, face))
+                [(person, used)] = enroller.commit(f"enroll {name}").items()
             self.regroup()
         return Enrolment(self._person(person), used, (*report.skipped, *left_out))
+
+    def enroll_roster(
+        self,
+        roster: PathLike,
+        *,
+        references: PathLike | None = None,
+        encoding: str | None = None,
+        checked: bool = False,
+    ) -> RosterReport:
+        """`enroll` everyone in a spreadsheet of names and photos, as one step of undo.
+
+        Its paths count from the folder `references`, or else from its own. No export has them.
+        """
+        from facefold.decisions.roster import read_roster
+        from facefold.people.enrolling import Enroller
+        from facefold.people.roster import RosterReport, enroll_guests, withhold_references
+
+        db, folder = self._db, None if references is None else located(references)
+        guests = read_roster(located(roster), folder, encoding, self.notify)
+        with self._job():
+            photos = [path for guest in guests for path in guest.photos]
+            unread = self.scan(photos, recognize=False, remember=False).skipped
+            withhold_references(db, guests)
+            with db.writing():
+                enroller = Enroller(db, self._pack_in_use(), checked, self.notify)
+                left_out, people = enroll_guests(enroller, guests, unread)
+            self.regroup()
+        return RosterReport(tuple(queries.persons(db, people)), tuple(left_out))
 
     def who(self, photos: Paths) -> Recognition:
         """Name each face in these photos, which are not added to the library."""
@@ -375,19 +433,23 @@ class Library:
 
     def find(
         self,
-        people: People,
+        people: People = (),
         *,
+        any_of: People = (),
         without: People = (),
         since: date | None = None,
         until: date | None = None,
+        best: int | None = None,
     ) -> list[Photo]:
-        """The photos with all of `people` and none of `without`, oldest first. Both days count."""
-        db = self._db
-        with db.reading():
-            together = sorted(self._resolved(people), key=lambda p: decisions.size(db, p))
-            if not together:
-                raise InputError("name at least one person to find")
-            return queries.find(db, together, self._resolved(without), since, until)
+        """The photos with all of `people`, one of `any_of` and none of `without`, oldest first.
+
+        Both days count. `best` keeps at most that many: sharp, large, and spread over time.
+        """
+        from facefold.export.albums import as_they_are_now, found_by
+
+        with self._db.reading():
+            found = found_by(self._db, self._search(people, any_of, without, since, until, best))
+        return as_they_are_now(found)
 
     def suggestions(self, limit: int | None = 20, offset: int = 0) -> list[Suggestion]:
         """Who is probably one person, ordered so that few answers mend many faces."""
@@ -584,6 +646,7 @@ class Library:
                 if not self.knows_path(path):
                     raise NotFoundError(f"the library has nothing at {located(path)}")
                 faces = forget.erase_path(self._db, located(path))
+                remembered.drop(self._db, located(path), below=True)
             self._scrub()
         return faces
 
@@ -596,26 +659,110 @@ class Library:
         mode: LinkMode = "copy",
         dry_run: bool = False,
         within: Paths | None = None,
+        only: Only | None = None,
+        without: People = (),
+        everyone: bool = False,
+        zip: bool = False,
+        anew: bool = False,
     ) -> ExportReport:
-        """Bring a folder per person up to date, for the photos under `within` or for all."""
-        from facefold.export import export_photos
+        """Bring a folder or a zip per person up to date, for the photos under `within` or for all.
 
+        Photos of the people in `without` go to nobody, in later exports to `out` too, until one
+        asks for `everyone`. `anew` makes an export again that was deleted, and is not unplugged.
+        The report's `failure` says whether anything was left out.
+        """
+        from facefold.export.deliveries import deliver
+        from facefold.export.places import export_to
+
+        db = self._db
         self._catch_up()
-        return export_photos(
-            queries.appearances(self._db),
+        asked = export_to(
+            db,
             located(out),
-            library=settings.library_id(self._db),
+            anew=anew,
             mode=mode,
-            dry_run=dry_run,
-            within=None if within is None else _all_located(within),
-            progress=self.progress,
+            zip=zip,
+            within=None if within is None else list(map(str, _all_located(within))),
+            only=only,
+            without=[remembered.someone(db, person) for person in self._resolved(without)],
         )
+        return deliver(db, asked, everyone=everyone, dry_run=dry_run, progress=self.progress)
 
-    def check_export(self, out: PathLike, photos: Paths) -> None:
+    def check_export(self, out: PathLike, photos: Paths, *, anew: bool = False) -> None:
         """Raise now what an export of these folders to `out` would, and write nothing."""
         from facefold.export import export_photos
+        from facefold.export.places import export_to
 
+        export_to(self._db, located(out), anew=anew)
         export_photos([], located(out), dry_run=True, within=_all_located(photos))
+
+    def proposed_export(self, out: PathLike | None = None) -> Export:
+        """The remembered export of a folder per person at `out`, or the latest, or a new one."""
+        from facefold.export.places import proposed
+
+        return proposed(self._db, None if out is None else located(out))
+
+    def would_mix_with(self, out: PathLike) -> str | None:
+        """In words, what a first export to `out` would put its folders among, if anything."""
+        from facefold.export.places import would_mix_with
+
+        return would_mix_with(self._db, located(out))
+
+    def album(
+        self,
+        out: PathLike,
+        people: People = (),
+        *,
+        any_of: People = (),
+        without: People = (),
+        since: date | None = None,
+        until: date | None = None,
+        best: int | None = None,
+        mode: LinkMode = "copy",
+        date_first: bool = False,
+        jpeg: bool = False,
+        max_size: int | None = None,
+        zip: bool = False,
+        dry_run: bool = False,
+        anew: bool = False,
+    ) -> ExportReport:
+        """Put what `find` would return into one folder or one zip, which `update` keeps fresh.
+
+        `max_size` is in pixels, for the longer side. An `out` that ends in .zip implies `zip`.
+        """
+        from facefold.export.albums import add_to_album
+        from facefold.export.places import export_to, zip_named
+
+        path = zip_named(located(out)) if zip else located(out)
+        asked = export_to(
+            self._db,
+            path,
+            anew=anew,
+            mode=mode,
+            zip=path == zip_named(path) and not path.is_dir(),
+            searches=[self._search(people, any_of, without, since, until, best)],
+            date_first=date_first,
+            jpeg=jpeg,
+            max_size=max_size,
+        )
+        return add_to_album(self._db, asked, dry_run=dry_run, progress=self.progress)
+
+    def update(self, *, workers: int | None = None) -> UpdateReport:
+        """Scan the remembered folders, group, and refresh the remembered exports."""
+        return self._updater(workers).update()
+
+    def watch(self, *, every: float = 5, workers: int | None = None) -> Iterator[UpdateReport]:
+        """`update`, now and after each change. It looks for one at most `every` so many seconds."""
+        return self._updater(workers).watch(every)
+
+    def remembered(self) -> tuple[list[Folder], list[Export]]:
+        """What `update` works on."""
+        return remembered.folders(self._db), remembered.exports(self._db)
+
+    def drop(self, path: PathLike) -> None:
+        """Stop updating a folder or an export. Its photos stay in the library and on the disk."""
+        if not remembered.drop(self._db, located(path)):
+            raise NotFoundError(f"the library remembers no folder or export at {located(path)}")
 
     def export_found(
         self,
@@ -625,7 +772,7 @@ class Library:
         mode: LinkMode = "copy",
         dry_run: bool = False,
     ) -> ExportReport:
-        """Put what `find` returned into one folder."""
+        """Put any photos into one folder, once. `album` does more, for a search."""
         from facefold.export import export_selection
 
         return export_selection(
@@ -721,6 +868,26 @@ class Library:
         if used := settings.pack(self._db):
             return used
         raise NotFoundError(f"the library {self.folder} is empty: run `facefold scan PHOTOS` first")
+
+    def _search(
+        self,
+        people: People,
+        any_of: People,
+        without: People,
+        since: date | None,
+        until: date | None,
+        best: int | None,
+    ) -> Search:
+        from facefold.export.albums import search_for
+
+        every, some, none = map(self._resolved, (people, any_of, without))
+        return search_for(self._db, every, some, none, since, until, best)
+
+    def _updater(self, workers: int | None) -> Updater:
+        from facefold.library.updating import Updater
+
+        scan = partial(self.scan, workers=workers, recognize=False, remember=False)
+        return Updater(self._db, scan, self.regroup, self.progress)
 
     def _person(self, person: int) -> Person:
         return queries.persons(self._db, [person])[0]

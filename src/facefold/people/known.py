@@ -1,60 +1,19 @@
-"""The database of known people: teaching it from examples, and asking it who a face is."""
+"""Asking the database of known people who a face is, and whom a person consists of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from facefold.catalog import decisions, groups, photos
+from facefold.catalog import decisions, groups
 from facefold.catalog.database import Database
-from facefold.decisions import actions, names
-from facefold.errors import DecisionError
-from facefold.people.enrolment import choose_subject
+from facefold.decisions import names
 from facefold.people.faces import NOBODY, FaceSet, Ints
 from facefold.people.grouping.parts import find_parts
 from facefold.people.recognition import recognize
 from facefold.people.regroup import face_set
 from facefold.photos.dates import as_years
-from facefold.records import Match, OutsidePhoto, PackInUse, Skipped
-
-
-def enroll(
-    db: Database, pack: PackInUse, name: str, examples: Mapping[int, Path]
-) -> tuple[int, int, list[Skipped]]:
-    """Pin the face that the examples share. Returns the person, the faces used, and the rest."""
-    person = names.called(db, name)
-    described = {
-        photo: [face for face in photos.faces_in(db, photo, pack.fingerprint) if face.vector]
-        for photo in examples
-    }
-    usable = {photo: faces for photo, faces in described.items() if faces}
-    if not usable:
-        raise DecisionError(f"those photos show no face that could be {name}")
-    known = groups.exemplars(db, pack.fingerprint, person).descriptors
-    choices = choose_subject(
-        [np.stack([np.frombuffer(f.vector or b"", "<f4") for f in fs]) for fs in usable.values()],
-        [[face.box for face in faces] for faces in usable.values()],
-        pack.match_distance,
-        known=known if len(known) else None,
-    )
-    # Every face had a vote, whatever was decided about it: else a bystander could win.
-    chosen = {
-        photo: state
-        for (photo, faces), choice in zip(usable.items(), choices, strict=True)
-        if choice is not None
-        for state in decisions.states(db, [faces[choice].id])
-        if not (state.confirmed and state.person is None)
-        and not (person and decisions.is_rejected(db, state.id, person))
-    }
-    if not chosen:
-        raise DecisionError(f"the faces in those photos were ignored, or rejected from {name}")
-    left_out = [
-        Skipped(path, f"no face in it is {name}" if photo in usable else "no face to learn from")
-        for photo, path in examples.items()
-        if photo not in chosen
-    ]
-    return actions.enroll(db, name, person, list(chosen.values())), len(chosen), left_out
+from facefold.records import Match, OutsidePhoto, PackInUse
 
 
 def identify(db: Database, pack: PackInUse, found: Sequence[OutsidePhoto]) -> list[Match]:

@@ -11,11 +11,12 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 from pydantic import StrictInt, StrictStr
 
-from facefold.errors import DecisionError, InputError
+from facefold.errors import DecisionError, FacefoldError, InputError, UnpluggedError
 from facefold.library import Library
 from facefold.records import LinkMode, Person
 from facefold.web.inputs import Id, OpenLibrary, RunningJobs
-from facefold.web.render import called
+from facefold.web.jobs import ExportRequest
+from facefold.web.render import called, sentence
 from facefold.wording import count
 
 OneId = Annotated[Id, Body(embed=True)]
@@ -189,13 +190,35 @@ def group(jobs: RunningJobs) -> Outcome:
 
 
 @router.post("/export")
-def export(jobs: RunningJobs, folder: Text, mode: Annotated[LinkMode, Body()] = "copy") -> Outcome:
+def export(
+    library: OpenLibrary,
+    jobs: RunningJobs,
+    folder: Text,
+    mode: Annotated[LinkMode, Body()] = "copy",
+    sure: Annotated[bool, Body()] = False,
+) -> Outcome:
+    """`sure` answers the question that the last request for this folder raised."""
     # File managers put quotes round a path that is copied.
     out = Path(os.path.expanduser(folder.strip().strip('"')))  # noqa: PTH111
     if not out.is_absolute() or "\0" in folder:
         raise InputError(f"give the folder's whole path, such as {Path.home() / 'By person'}")
-    jobs.start_export(out, mode)
+    question = None if sure else _question_about(library, out)
+    jobs.start_export(ExportRequest(out, mode, question, anew=sure))
     return Outcome()
+
+
+def _question_about(library: Library, out: Path) -> str | None:
+    try:
+        library.check_export(out, ())
+    except UnpluggedError as error:
+        return (
+            f"{sentence(error.cause)} Plug it in and export again, or start afresh in this place."
+        )
+    except FacefoldError:
+        return None  # The export meets it too, and shows it.
+    if others := library.would_mix_with(out):
+        return f"This folder holds {others}. The people's folders would be mixed in with that."
+    return None
 
 
 @router.post("/stop-export")

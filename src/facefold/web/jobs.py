@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -61,6 +62,27 @@ class Job(Generic[Report]):
         self.progress = (stage, done, total)
 
 
+@dataclass(frozen=True)
+class ExportRequest:
+    out: Path
+    mode: LinkMode
+    question: str | None = None
+    """What to ask before anything is written."""
+    anew: bool = False
+
+    def run(self, library: Library) -> ExportReport:
+        """The page has no fields for the options that a command gave, so they stay."""
+        known = library.proposed_export(self.out)
+        return library.export(
+            self.out,
+            mode=self.mode,
+            within=known.within,
+            only=known.only,
+            zip=known.zip,
+            anew=self.anew,
+        )
+
+
 class Jobs:
     """The latest job of each kind."""
 
@@ -69,20 +91,20 @@ class Jobs:
         self._starting = threading.Lock()
         self.grouping: Job[GroupReport] | None = None
         self.export: Job[ExportReport] | None = None
-        self.out: Path | None = None
-        self.mode: LinkMode = "copy"
+        self.asked: ExportRequest | None = None
 
     def start_grouping(self) -> None:
         with self._starting:
             if not (self.grouping and self.grouping.running):
                 self.grouping = Job(self._folder, lambda library: library.regroup(full=True))
 
-    def start_export(self, out: Path, mode: LinkMode) -> None:
+    def start_export(self, asked: ExportRequest) -> None:
+        """One with a question waits for the answer."""
         with self._starting:
             if self.export and self.export.running:
                 raise DecisionError("an export is running. Wait for it to end, or stop it")
-            self.out, self.mode = out, mode
-            self.export = Job(self._folder, lambda library: library.export(out, mode=mode))
+            self.asked = asked
+            self.export = None if asked.question else Job(self._folder, asked.run)
 
     def stop(self) -> None:
         for job in (self.export, self.grouping):

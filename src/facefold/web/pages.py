@@ -4,7 +4,6 @@ from contextlib import suppress
 from typing import Literal
 
 from fastapi import APIRouter, Response
-from platformdirs import user_pictures_path
 
 from facefold.decisions.names import number_in
 from facefold.errors import NotFoundError
@@ -123,8 +122,17 @@ def _portraits(library: Library, person: Person | None, face: int) -> tuple[Face
 
 @router.get("/export")
 def export(library: OpenLibrary, jobs: RunningJobs) -> Response:
-    out = jobs.out or user_pictures_path() / "By person"
-    return _page(library, "export.html", job=jobs.export, out=out, mode=jobs.mode)
+    asked = jobs.asked
+    known = library.proposed_export(asked.out if asked else None)
+    return _page(
+        library,
+        "export.html",
+        job=jobs.export,
+        out=asked.out if asked else known.path,
+        mode=asked.mode if asked else known.mode,
+        question=asked and asked.question,
+        known=known,
+    )
 
 
 @router.get("/choices")

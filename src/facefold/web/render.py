@@ -36,7 +36,9 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.globals.update(name_or_number=name_or_number)
-_TEMPLATES.filters.update(counted=count, called=called, with_commands=_with_commands)
+_TEMPLATES.filters.update(
+    counted=count, called=called, sentence=sentence, with_commands=_with_commands
+)
 
 
 def html(template: str, status: int = 200, /, **values: object) -> Response:
