@@ -109,10 +109,12 @@ class Ledger:
                 (_recoded(entry, os.fsencode) for entry in put),
             )
 
-    def names_at_top(self) -> list[str]:
-        """The folders, and the files that are in none."""
-        sql = "SELECT name FROM folders UNION SELECT name FROM files WHERE folder = ?"
-        return self._database.column(sql, (TOP,))
+    def paths(self) -> list[str]:
+        """Of every file, from the export's own folder."""
+        return self._database.column(
+            """SELECT coalesce(folders.name || '/', '') || files.name
+            FROM files LEFT JOIN folders ON key = folder"""
+        )
 
     def folders_in_use(self) -> set[str]:
         return set(self._database.column("SELECT DISTINCT folder FROM files"))

@@ -1,14 +1,18 @@
 """What exports and albums ask about who is in which photo. Photos go by their hashes."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from facefold.catalog import settings
+from facefold.catalog import settings, versions
 from facefold.catalog.database import AMONG, Database, listed
 from facefold.catalog.decisions import CONFIRMED
 from facefold.catalog.paths import as_path
+from facefold.records import Appearance
 
 _FACES = "faces JOIN photos ON photos.id = faces.photo"
+_FACES_IN_ANY_VERSION = """faces LEFT JOIN versions one ON one.photo = faces.photo
+    LEFT JOIN versions kin USING (picture)
+    JOIN photos ON photos.id = coalesce(kin.photo, faces.photo)"""
 
 
 class Shot(NamedTuple):
@@ -24,6 +28,45 @@ class Shot(NamedTuple):
     descriptor: bytes | None
 
 
+class Outranked(NamedTuple):
+    """A version of a picture that another stands for: a copy, or what a file once was."""
+
+    by: str
+    has_file: bool
+    is_better: bool
+    """It is outranked only because its drive is away."""
+
+
+def outranked(db: Database) -> dict[str, Outranked]:
+    rows = db.rows(
+        """SELECT one.hash, best.hash, (SELECT max(online) FROM files WHERE photo = one.id),
+            (one.width * one.height, one.size) > (best.width * best.height, best.size)
+        FROM versions JOIN photos one ON one.id = versions.photo
+        JOIN versions kin USING (picture) JOIN photos best ON best.id = kin.photo
+        WHERE best.present AND NOT one.present ORDER BY best.width * best.height"""
+    )
+    return {
+        one: Outranked(best, online is not None, bool(online == 0 and is_larger))
+        for one, best, online, is_larger in rows
+    }
+
+
+def copies(db: Database, *, with_people: bool) -> Iterator[Appearance]:
+    """The files that `queries.appearances` leaves out, since a better version stands for them."""
+    for photo, digest, path, size, mtime_ns, online in db.rows(
+        """SELECT id, hash, path, files.size, mtime_ns, online FROM versions
+        JOIN photos ON id = versions.photo JOIN files ON files.photo = id WHERE NOT present"""
+    ):
+        shown = db.rows(
+            f"""SELECT DISTINCT person, name FROM faces LEFT JOIN identities USING (person)
+            WHERE id {AMONG} AND hidden IS NOT 1 AND (person OR NOT pinned) ORDER BY person""",
+            [listed(versions.boxes_in(db, photo) if with_people else ())],
+        )
+        people = tuple(each for each in shown if each[0])
+        once = len(people) < len(shown)
+        yield Appearance(digest, as_path(path), size, mtime_ns, bool(online), people, once)
+
+
 def names(db: Database, *, hidden: bool = False) -> dict[int, str]:
     """Of everyone who has one, even without a face."""
     sql = "SELECT person, name FROM identities WHERE name IS NOT NULL AND (? OR NOT hidden)"
@@ -31,7 +74,8 @@ def names(db: Database, *, hidden: bool = False) -> dict[int, str]:
 
 
 def confirmed(db: Database) -> set[tuple[str, int]]:
-    return set(db.rows(f"SELECT hash, person FROM {_FACES} WHERE {CONFIRMED} AND person"))
+    sql = f"SELECT hash, person FROM {_FACES_IN_ANY_VERSION} WHERE {CONFIRMED} AND person"
+    return set(db.rows(sql))
 
 
 def with_hidden_people(db: Database) -> set[str]:
@@ -39,9 +83,17 @@ def with_hidden_people(db: Database) -> set[str]:
 
 
 def showing(db: Database, people: Iterable[int], faces: Iterable[int] = ()) -> set[str]:
-    """Deleted photos too, since their copies may still be in an export."""
-    sql = f"SELECT hash FROM {_FACES} WHERE person {AMONG} OR faces.id {AMONG}"
-    return set(db.column(sql, [listed(people), listed(faces)]))
+    """Deleted photos and earlier versions too, since their copies may still be in an export."""
+    rows = db.rows(
+        f"""SELECT hash, photos.id, faces.id, faces.photo FROM {_FACES_IN_ANY_VERSION}
+        WHERE person {AMONG} OR faces.id {AMONG}""",
+        [listed(people), listed(faces)],
+    )
+    return {
+        digest
+        for digest, photo, face, stored_on in rows
+        if photo == stored_on or versions.reaches_into(db, face, photo)
+    }
 
 
 def hashes(db: Database, photos: Iterable[int]) -> set[str]:

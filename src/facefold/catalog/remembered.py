@@ -63,6 +63,7 @@ class Export:
     date_first: bool = False
     jpeg: bool = False
     max_size: int | None = None
+    all_copies: bool = False
 
     @property
     def is_album(self) -> bool:

@@ -108,6 +108,13 @@ def boxes_in(db: Database, photo: int) -> dict[int, Box]:
     return {one.face: box for one in faces_of(db, members) if (box := one.box_in(this))}
 
 
+def reaches_into(db: Database, face: int, photo: int) -> bool:
+    """Whether a version shows any part of a face of its picture. It may have been cropped out."""
+    members = family(db, photo)
+    this, [one] = member(members, photo), (f for f in faces_of(db, members) if f.face == face)
+    return one.on.to(this).box(one.box, one.on.size, this.size).overlap(Box(0, 0, *this.size)) > 0
+
+
 def standing_for(db: Database, photo: int) -> int:
     """The version that listings show in place of this one."""
     if not is_linked(db, photo) or db.value("SELECT present FROM photos WHERE id = ?", [photo]):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -16,6 +17,9 @@ AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 
 # Control characters, and the marks that reorder a line of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_STEERING = re.compile(f"(?!\r?\n|\t){_UNPRINTABLE.pattern}")
+"""Those that a cell of CSV has no use for."""
+_RAW_BYTES = re.compile("[\udc80-\udcff]")
 _SETTING = re.compile(r'`([a-z_]+)=(True|False|\.\.\.|"[\w-]+"|\d[\d.e+-]*|inf)`')
 _FLAGS = {"kind": "as"}
 """Where a flag is not named after its setting."""
@@ -29,6 +33,21 @@ def plain(value: object) -> str:
 
 def say(line: str = "") -> None:
     print(plain(line))
+
+
+def say_path(path: object) -> None:
+    """For another program, a name that is not UTF-8 keeps its bytes, so that it can be opened.
+
+    A terminal gets it quoted, as a shell takes it.
+    """
+    line = plain(path)
+    if not _RAW_BYTES.search(line):
+        print(line)
+    elif sys.stdout.isatty():
+        print("$'" + ascii(os.fsencode(str(path)) + b'"')[2:-2] + "'")
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(os.fsencode(line + "\n"))
 
 
 def note(line: str) -> None:
@@ -65,11 +84,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """CSV in which a spreadsheet takes no text for a formula."""
+    """CSV in which a spreadsheet takes no text for a formula, nor a terminal for a command."""
     writer = csv.writer(stream, lineterminator="\n")
     writer.writerow(map(_inert, header))
     writer.writerows(map(_inert, row) for row in rows)
 
 
 def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_START) else cell
+    if not isinstance(cell, str):
+        return cell
+    text = f"'{cell}" if cell.startswith(_FORMULA_START) else cell
+    return _STEERING.sub(lambda found: plain(found[0]), text)

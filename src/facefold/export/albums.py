@@ -104,13 +104,14 @@ def _fill(
         remembered.put_export(db, replace(album, searches=[*others, *searches]))
 
     report = export_selection(
-        queries.appearances(db),
+        [*queries.appearances(db), *recipients.copies(db, with_people=False)],
         {photo.hash for photo in found.values()},
         Path(album.path),
         library=settings.library_id(db),
         mode=album.mode,
         dry_run=dry_run,
         dropped=recipients.hashes(db, dropped),
+        outranked=recipients.outranked(db),
         audience=audience,
         rendering=rendering,
         zipped=album.zip,

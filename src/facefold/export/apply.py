@@ -18,7 +18,7 @@ from facefold.export.originals import CHANGED
 from facefold.export.plan import ExportPlan, Step
 from facefold.export.rendering import Rendering, rendered
 from facefold.export.safety import EDITED, LAST_COPY
-from facefold.files import NO_ROOM, flush, move_to_free_name, partial_name, reason_for
+from facefold.files import NO_ROOM, flush, move_to_free_name, mtime_of, partial_name, reason_for
 from facefold.photos.companions import is_companion
 from facefold.records import LinkMode, Progress, Skipped
 
@@ -144,7 +144,7 @@ class Exporter:
             os.replace(partial, self._destination(entry))
         else:
             raise PhotoError(f"its copy in OUT was {EDITED}")
-        self._put.append(entry._replace(mtime_ns=status.st_mtime_ns))
+        self._put.append(entry._replace(mtime_ns=mtime_of(status)))
         self._done.append(step)
 
     def _take_away(self, step: Step) -> None:

@@ -35,7 +35,13 @@ def deliver(
         export = replace(asked, without=without, within=_joined(known, asked))
         rendering = rendering_for(db, export)
         audience = _audience(db, export, private=rendering.private)
-        appearances = list(queries.appearances(db))
+        copies = recipients.copies(db, with_people=export.all_copies)
+        appearances = [*queries.appearances(db), *copies]
+        outranked = {
+            photo: rank
+            for photo, rank in recipients.outranked(db).items()
+            if not (export.all_copies and rank.has_file)
+        }
     if export.only and not recipients.names(db):
         raise InputError(f'nobody has a name yet, so `only="{export.only}"` would export nothing')
     # Plain folders can be brought up to date in part. The other options hold for all that is there.
@@ -48,6 +54,7 @@ def deliver(
         mode=export.mode,
         dry_run=dry_run,
         within=None if within is None else list(map(Path, within)),
+        outranked=outranked,
         audience=audience,
         rendering=rendering,
         zipped=export.zip,

@@ -3,13 +3,14 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from facefold.catalog.recipients import Outranked
 from facefold.errors import PhotoError
-from facefold.files import is_in_cloud, reason_for
+from facefold.files import is_in_cloud, mtime_of, reason_for
 from facefold.photos.companions import CLIP_SUFFIXES, companions_by_photo, pattern_of
 from facefold.photos.kinds import peek
 from facefold.photos.reading import open_regular
@@ -39,9 +40,7 @@ def source_at(path: str) -> Source | None:
         status = os.stat(path)
     except OSError:
         return None
-    return (
-        Source(path, status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
-    )
+    return Source(path, status.st_size, mtime_of(status)) if stat.S_ISREG(status.st_mode) else None
 
 
 def digest_of(path: str) -> str | None:
@@ -54,7 +53,10 @@ def digest_of(path: str) -> str | None:
 
 
 class Originals:
-    def __init__(self, appearances: Iterable[Appearance]) -> None:
+    def __init__(
+        self, appearances: Iterable[Appearance], outranked: Mapping[str, Outranked] | None = None
+    ) -> None:
+        self.outranked = outranked or {}
         self.by_hash: dict[str, list[Appearance]] = {}
         self.hash_at: dict[str, str] = {}
         for appearance in sorted(appearances, key=lambda each: (not each.online, str(each.path))):
@@ -62,6 +64,10 @@ class Originals:
             self.hash_at.setdefault(str(appearance.path), appearance.hash)
         self._sidecars_in = cache(_Folder)
         self._real_folders: set[str] | None = None
+
+    def best(self, photo: str) -> str:
+        """The version that is exported in place of this one, or this one."""
+        return self.outranked[photo].by if photo in self.outranked else photo
 
     def paths(self, photo: str) -> list[str]:
         return [str(appearance.path) for appearance in self.by_hash.get(photo, ())]

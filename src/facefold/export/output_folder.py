@@ -67,7 +67,7 @@ def respell(out: Path, folders: Folders) -> None:
 
 def mark(out: Path, ledger: Ledger) -> None:
     """Tell the walk what to pass by."""
-    lines = "".join(sorted(name + "\n" for name in ledger.names_at_top())).encode()
+    lines = "".join(sorted(name + "\n" for name in ledger.paths())).encode()
     marker = out / EXPORT_MARKER
     if not marker.exists() or marker.read_bytes() != lines:
         with replacing(marker) as partial:

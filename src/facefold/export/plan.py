@@ -108,15 +108,18 @@ class Planner:
             return
         if entry.pattern:
             self._patterns[entry.photo].add(entry.pattern)
-        key = entry.folder, entry.photo, entry.pattern
-        if self._belongs(entry) and key not in self._in_place:
+        # While its drive is away, the best version is not replaced by a lesser one.
+        rank = self._originals.outranked.get(entry.photo)
+        photo = rank.by if rank and rank.is_better and held.state != "absent" else entry.photo
+        key = entry.folder, photo, entry.pattern
+        if self._belongs(entry, photo) and key not in self._in_place:
             self._in_place[key] = held
         elif held.state != "absent":
             self._stale[entry.photo].append(held)
 
-    def _belongs(self, entry: Entry) -> bool:
+    def _belongs(self, entry: Entry, photo: str) -> bool:
         return (
-            entry.folder in self._wanted.get(entry.photo, ())
+            entry.folder in self._wanted.get(photo, ())
             and entry.alias == self._alias(entry.folder, entry.photo)
             and (not entry.pattern or self._rendering.carries(entry.pattern))
         )

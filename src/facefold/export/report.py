@@ -34,7 +34,7 @@ class ExportReport:
     exported: int
     """Those that are now in the folder of everyone who is to get them."""
     duplicates: int
-    """Byte-identical copies of another original, which stands for them."""
+    """Copies of another original, identical or smaller, which stands for them."""
     without_people: int
     hidden: int
     """Those that show only hidden people."""

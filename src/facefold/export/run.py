@@ -1,14 +1,15 @@
 """An export from end to end: lock, plan, check the room, carry out, tidy, report."""
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
 from facefold.catalog.ledger import TOP, Entry
+from facefold.catalog.recipients import Outranked
 from facefold.errors import ExportError, InputError
 from facefold.export.apply import Exporter, sizes_of
 from facefold.export.audience import Audience
@@ -35,6 +36,7 @@ def export_photos(
     mode: LinkMode = "copy",
     dry_run: bool = False,
     within: Sequence[Path] | None = None,
+    outranked: Mapping[str, Outranked] | None = None,
     audience: Audience = _EVERYONE,
     rendering: Rendering = _AS_THEY_ARE,
     zipped: bool = False,
@@ -45,10 +47,11 @@ def export_photos(
 
     `appearances` is the whole library, and `within` limits this run to the originals under some
     folders. `library` tells this library's files from those that another one put in `out`.
+    The `outranked` photos are left to their best versions.
     `starting` is called once nothing stands in the way, before the first photo is written.
     """
     how = _How(library, mode, rendering, zipped, dry_run, starting, progress)
-    return _export(_ByPerson(Originals(appearances), within, audience), out, how)
+    return _export(_ByPerson(Originals(appearances, outranked), within, audience), out, how)
 
 
 def export_selection(
@@ -60,6 +63,7 @@ def export_selection(
     mode: LinkMode = "copy",
     dry_run: bool = False,
     dropped: Set[str] = frozenset(),
+    outranked: Mapping[str, Outranked] | None = None,
     audience: Audience = _EVERYONE,
     rendering: Rendering = _AS_THEY_ARE,
     zipped: bool = False,
@@ -71,7 +75,7 @@ def export_selection(
     Of what is in a folder already, only the `dropped` photos leave.
     """
     how = _How(library, mode, rendering, zipped, dry_run, starting, progress)
-    job = _Selection(Originals(appearances), chosen, dropped, audience)
+    job = _Selection(Originals(appearances, outranked), chosen, dropped, audience)
     return _export_zip(job, out, how) if zipped else _export(job, out, how)
 
 
@@ -104,10 +108,13 @@ class _ByPerson:
         self.tally = Tally()
         self._covered: set[str] = set()
         self._people: dict[str, tuple[Person, ...]] = {}
-        for photo, copies in originals.by_hash.items():
-            if files := sum(map(self._is_within, originals.paths(photo))):
+        within_each: Counter[str] = Counter()
+        for photo in originals.by_hash:
+            within_each[originals.best(photo)] += sum(map(self._is_within, originals.paths(photo)))
+        for photo, files in within_each.items():
+            if files:
                 self._covered.add(photo)
-                people = audience.of(copies[0])
+                people = audience.of(originals.by_hash[photo][0])
                 if isinstance(people, str):
                     self.tally.left_out[people] += files
                 else:
@@ -122,8 +129,8 @@ class _ByPerson:
             return False
         if entry.photo in self.audience.withheld or entry.photo in self.audience.references:
             return True
-        if entry.photo in self.originals.by_hash:
-            return entry.photo in self._covered
+        if (best := self.originals.best(entry.photo)) in self.originals.by_hash:
+            return best in self._covered
         return self._is_within(entry.source)
 
     def wanted(self, folders: Folders, library: str, shared: set[str]) -> dict[str, list[str]]:
@@ -161,7 +168,8 @@ class _Selection:
                 self.tally.files[photo] = len(originals.by_hash[photo])
 
     def covers(self, entry: Entry) -> bool:
-        return entry.folder == TOP and entry.photo in self._covered
+        versions = {entry.photo, self.originals.best(entry.photo)}
+        return entry.folder == TOP and not versions.isdisjoint(self._covered)
 
     def wanted(self, folders: Folders, library: str, shared: set[str]) -> dict[str, list[str]]:
         return {photo: [TOP] for photo in self.tally.files}

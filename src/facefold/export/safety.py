@@ -8,18 +8,23 @@ import stat
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from facefold.catalog.ledger import Entry
 from facefold.export.folders import Folders
 from facefold.export.names import fold
 from facefold.export.originals import Originals, Source, digest_of, source_at
+from facefold.files import mtime_of
 from facefold.photos.companions import is_companion
+from facefold.photos.sidecars import suffix_of
 from facefold.records import LinkMode
 
 EDITED = "edited since it was exported"
 LAST_COPY = "its original is missing or has changed, so it may be the last copy"
 AN_ORIGINAL = "the library knows it as an original"
+OUTDATED = "outdated"
+"""The recipe of a file whose original has been re-tagged since. No export asks for it."""
 
 Signature = tuple[int, int, int]
 
@@ -65,7 +70,27 @@ def inspect(entry: Entry, path: str, originals: Originals) -> ExportedFile:
         current = current or _by_content(entry, path, status)
     if current is None:
         return ExportedFile(entry, path, "foreign" if entry.mtime_ns is None else "edited", form)
+    if form != "symlink" and _was_retagged(current, path, originals):
+        current = current._replace(photo=originals.best(current.photo), recipe=OUTDATED)
     return ExportedFile(current, path, "intact", form, signature(status))
+
+
+def _was_retagged(entry: Entry, path: str, originals: Originals) -> bool:
+    """Whether the file's original has become another that has all of its pixels.
+
+    After any other edit, such as a crop, the file may be all that is left of the photo as it was.
+    """
+    best = originals.best(entry.photo)
+    if entry.pattern or best == entry.photo:
+        return False
+    if entry.photo in originals.by_hash and originals.hash_at.get(entry.source) != best:
+        return False
+    source = originals.source(best)
+    if source is None or suffix_of(source.path) != suffix_of(entry.source):
+        return False
+    from facefold.photos.sketches import has_all_pixels_of
+
+    return has_all_pixels_of(Path(source.path), Path(path))
 
 
 def _following(entry: Entry, source: str, status: os.stat_result, originals: Originals) -> Entry:
@@ -76,7 +101,7 @@ def _following(entry: Entry, source: str, status: os.stat_result, originals: Ori
         digest=photo,
         source=source,
         size=status.st_size,
-        mtime_ns=status.st_mtime_ns,
+        mtime_ns=mtime_of(status),
         recipe="",
         pending="",
     )
@@ -91,7 +116,7 @@ def _hard_linked_original(entry: Entry, status: os.stat_result, originals: Origi
 
 
 def _by_content(entry: Entry, path: str, status: os.stat_result) -> Entry | None:
-    if not entry.pending and (status.st_size, status.st_mtime_ns) == (entry.size, entry.mtime_ns):
+    if not entry.pending and (status.st_size, mtime_of(status)) == (entry.size, entry.mtime_ns):
         return entry
     # After a kill, or a copy of OUT that lost the dates, only the content can tell.
     if not entry.pending and status.st_size != entry.size:
@@ -103,7 +128,7 @@ def _by_content(entry: Entry, path: str, status: os.stat_result) -> Entry | None
         entry = entry._replace(recipe=recipe)
     elif digest != entry.digest:
         return None
-    size, mtime_ns = status.st_size, status.st_mtime_ns
+    size, mtime_ns = status.st_size, mtime_of(status)
     return entry._replace(digest=digest, size=size, mtime_ns=mtime_ns, pending="")
 
 

@@ -5,7 +5,7 @@ import fnmatch
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from facefold.errors import PhotoError
@@ -38,8 +38,9 @@ def walk(
     """Everything under `roots` (folders or single files), in an order fixed by the names.
 
     `exclude` holds globs, matched in any letter case against the end of each path. The paths
-    in `skip`, exports and libraries are not entered unless they are roots. A link to a folder is
-    followed unless it leads into a root, above one, or somewhere already seen.
+    in `skip` and libraries are not entered unless they are roots, and exported files are passed
+    by. A link to a folder is followed unless it leads into a root, above one, or somewhere
+    already seen.
 
     `videos`, and with `cloud` the files that reading would download, come out as photos do.
     """
@@ -71,9 +72,9 @@ class _Walker:
 
     def tree(self, root: Path) -> Iterator[Found]:
         # A stack of our own, since folders can nest deeper than Python recurses.
-        stack = [(root, _real(root))]
+        stack: list[tuple[Path, str, Container[str]]] = [(root, _real(root), ())]
         while stack:
-            folder, real = stack.pop()
+            folder, real, from_above = stack.pop()
             if real in self._seen or (real in self._skip and folder is not root):
                 continue
             try:
@@ -98,13 +99,15 @@ class _Walker:
                     yield Other(folder / name, "previews")
                 elif self._is_excluded(entry.path):
                     yield Other(folder / name, "excluded")
-                elif name in exported:
+                elif (exported or from_above) and (
+                    folded(name) in from_above or folded(name) in exported.get("", ())
+                ):
                     yield Other(folder / name, "exported")
                 elif not _is_folder(entry):
                     if real + name + os.sep not in self._skip:
                         files[name] = entry
                 elif target := self._destination(entry, real):
-                    below.append((folder / name, target))
+                    below.append((folder / name, target, exported.get(folded(name), ())))
             yield from classify(folder, files, self._wanted)
             stack.extend(reversed(below))
 
@@ -152,20 +155,32 @@ def _expression(glob: str) -> str:
     return rf"(?s:(?:\A|/)(?:{pattern}|{re.escape(glob)})\Z)"
 
 
-def _exported(folder: Path, entries: Entries, *, is_root: bool) -> set[str]:
-    """What an export put here. The rest may be originals, when OUT held some."""
+def _exported(folder: Path, entries: Entries, *, is_root: bool) -> dict[str, set[str]]:
+    """What an export put here, by subfolder. The rest may be originals, when OUT held some."""
     if EXPORT_MARKER not in entries:
-        return set()
+        return {}
+    exported: dict[str, set[str]] = {}
     try:
-        listed = folded(read_bytes(folder / EXPORT_MARKER).decode(errors="replace")).splitlines()
-    except PhotoError:
-        return set()
-    exported = set(listed)
-    names = {name for name in entries if folded(name) in exported}
-    # Whoever points at an export that holds nothing else means its photos.
-    if is_root and all(name in names or _CLUTTER.match(name) for name in entries):
-        return set()
-    return names
+        for line in read_bytes(folder / EXPORT_MARKER).decode(errors="replace").splitlines():
+            below, _, name = folded(line).rpartition("/")
+            exported.setdefault(below, set()).add(name)
+        # Whoever points at an export that holds nothing else means its photos.
+        return {} if is_root and _holds_only(entries, exported, "") else exported
+    except (PhotoError, OSError):
+        return exported
+
+
+def _holds_only(entries: Entries, exported: dict[str, set[str]], here: str) -> bool:
+    return all(
+        _CLUTTER.match(name)
+        or folded(name) in exported.get(here, ())
+        or (
+            not here
+            and folded(name) in exported
+            and _holds_only(_listing(Path(entry.path)), exported, folded(name))
+        )
+        for name, entry in entries.items()
+    )
 
 
 def _why_closed(folder: Path, error: OSError) -> str:
