@@ -45,6 +45,10 @@ class Box(NamedTuple):
         return shared / (self.width * self.height + other.width * other.height - shared)
 
 
+NOWHERE = Box(0, 0, 0, 0)
+"""The place in a photo of someone who is on another page of it, or later in a video."""
+
+
 @dataclass(frozen=True, slots=True)
 class FoundFace:
     """A face as it comes out of a photo. One that no detector saw has no descriptor."""

@@ -176,7 +176,8 @@ def test_everything_else_in_a_rich_sidecar_is_kept(data, photo, sidecar, exiftoo
 def test_each_spelling_is_read_and_can_be_renamed(photo, sidecar, content):
     sidecar.write_bytes(content)
     assert read(photo) == [ANNA]
-    assert not write_regions(photo, [ANNA]) or b"mwg-rs:Regions" not in content
+    write_regions(photo, [ANNA])
+    assert not write_regions(photo, [ANNA])
     assert write_regions(photo, [Region(ANNA.box, "Ann")])
     assert read(photo) == [Region(ANNA.box, "Ann")]
 

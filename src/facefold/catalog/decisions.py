@@ -38,6 +38,7 @@ class Anchor(NamedTuple):
     photo_height: int
     box: Box
     origin: str
+    frame: float
 
 
 def identity(db: Database, person: int) -> Identity:
@@ -138,7 +139,11 @@ def apart_from(db: Database, person: int) -> list[int]:
 
 
 def rejections(db: Database) -> list[tuple[int, int]]:
-    return db.rows("SELECT face, person FROM rejections ORDER BY face, person")
+    """In a video, a track's lead stands for whichever of its faces was rejected."""
+    return db.rows(
+        """SELECT DISTINCT coalesce(lead, face), rejections.person
+        FROM rejections CROSS JOIN faces ON id = face ORDER BY 1, 2"""
+    )
 
 
 def confirmations(db: Database) -> list[tuple[int, int | None]]:
@@ -152,7 +157,7 @@ def confirmations(db: Database) -> list[tuple[int, int | None]]:
 def anchors(db: Database, faces: Iterable[int]) -> dict[int, Anchor]:
     rows = db.rows(
         f"""SELECT faces.id, hash, photos.width, photos.height, x, y, faces.width, faces.height,
-            origin FROM faces JOIN photos ON photos.id = photo WHERE faces.id {AMONG}""",
+            origin, frame FROM faces JOIN photos ON photos.id = photo WHERE faces.id {AMONG}""",
         [listed(faces)],
     )
-    return {row[0]: Anchor(row[1], row[2], row[3], Box._make(row[4:8]), row[8]) for row in rows}
+    return {row[0]: Anchor(row[1], row[2], row[3], Box._make(row[4:8]), *row[8:]) for row in rows}

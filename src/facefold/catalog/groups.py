@@ -60,6 +60,7 @@ def _load(db: Database, fingerprint: str, condition: str) -> Described:
         for chunk in db.chunks(f"SELECT vector {source} ORDER BY id", [fingerprint]):
             vectors += b"".join(map(itemgetter(0), chunk))
         taken = _years_by_photo(db)
+        later = db.rows("SELECT id, photo, scene FROM faces WHERE scene > 0 AND +lead IS NULL")
     numbers = [np.fromstring(text, np.int64, sep=",") for text in texts]
     order = np.argsort(numbers[0], kind="stable")
     facts = {
@@ -67,8 +68,17 @@ def _load(db: Database, fingerprint: str, condition: str) -> Described:
         for (name, (_, dtype)), column in zip(_COLUMNS.items(), numbers, strict=True)
     }
     facts["taken"] = taken[facts["photo"]]
+    if later:
+        _tell_scenes_apart(facts, np.array(later, np.int64), len(taken))
     flat = np.frombuffer(vectors, "<f4")
     return Described(facts, flat.reshape(len(order), -1 if len(order) else 0))
+
+
+def _tell_scenes_apart(facts: dict[str, NDArray[Any]], later: NDArray[np.int64], free: int) -> None:
+    """To grouping, each further scene of a video or page of a TIFF is a photo of its own."""
+    scenes = np.unique(later[:, 1:], axis=0, return_inverse=True)[1].ravel()
+    loaded = np.isin(later[:, 0], facts["id"])
+    facts["photo"][np.searchsorted(facts["id"], later[loaded, 0])] = free + scenes[loaded]
 
 
 def _years_by_photo(db: Database) -> NDArray[np.float32]:

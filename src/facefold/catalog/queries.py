@@ -14,7 +14,17 @@ from facefold.catalog.database import AMONG, Database, Row, listed
 from facefold.catalog.decisions import CONFIRMED, TAKEN_BEFORE
 from facefold.catalog.paths import UNDER, as_path, bounds, paths_of
 from facefold.photos.dates import PhotoDate
-from facefold.records import Appearance, Box, Face, FaceFilter, PeopleFilter, Person, Photo, Region
+from facefold.records import (
+    NOWHERE,
+    Appearance,
+    Box,
+    Face,
+    FaceFilter,
+    PeopleFilter,
+    Person,
+    Photo,
+    Region,
+)
 
 _PAGE = "LIMIT coalesce(?, -1) OFFSET ?"
 _BEST_PATH = "(SELECT path FROM files WHERE photo = photos.id ORDER BY online DESC, path LIMIT 1)"
@@ -368,7 +378,7 @@ def names_to_tag(db: Database, root: Path | None) -> Iterator[NamedFile]:
     """The files that have confirmed names, or had some when their tags were last written."""
     rows = db.rows(
         f"""SELECT path, own.id, files.size, mtime_ns, own.hash, touched, one.picture,
-            faces.id, x, y, faces.width, faces.height, name
+            faces.id, x, y, faces.width, faces.height, name, frame
         FROM files JOIN photos own ON own.id = files.photo
         LEFT JOIN versions one ON one.photo = own.id LEFT JOIN versions kin USING (picture)
         JOIN photos ON photos.id = coalesce(kin.photo, own.id)
@@ -379,7 +389,11 @@ def names_to_tag(db: Database, root: Path | None) -> Iterator[NamedFile]:
         bounds(root) if root else (),
     )
     for (path, photo, *facts, picture), found in groupby(rows, itemgetter(slice(7))):
-        regions = {row[7]: Region(Box._make(row[8:12]), row[12]) for row in found if row[12]}
+        regions = {
+            row[7]: Region(NOWHERE if row[13] else Box._make(row[8:12]), row[12])
+            for row in found
+            if row[12]
+        }
         if picture:
             boxes = versions.boxes_in(db, photo)
             regions = {f: replace(r, box=boxes[f]) for f, r in regions.items() if f in boxes}

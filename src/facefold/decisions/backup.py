@@ -112,4 +112,5 @@ def _decisions(db: Database) -> dict[str, Any]:
 
 def _face(anchor: Anchor) -> dict[str, object]:
     size = [anchor.photo_width, anchor.photo_height]
-    return {"photo": anchor.photo, "size": size, "box": anchor.box, "origin": anchor.origin}
+    face = {"photo": anchor.photo, "size": size, "box": anchor.box, "origin": anchor.origin}
+    return {**face, "frame": anchor.frame} if anchor.frame else {**face}

@@ -2,6 +2,7 @@
 
 - no face is shown with a person that it was rejected from;
 - no unconfirmed face is shown with a person who was born after its photo was taken;
+- the faces of one track in a video are one person;
 - a person who is spoken of in a decision has pinned faces, and so outlasts regrouping.
 """
 
@@ -50,6 +51,7 @@ def pin(
     step: UndoStep, faces: Sequence[FaceState], person: int | None, *, fresh: bool = False
 ) -> None:
     """With no person, the faces are ignored. Fresh ones draw in others at the next grouping."""
+    faces = _whole_tracks(step.db, faces)
     if person is not None:
         for face in faces:
             step.delete("rejections", face.id, person)
@@ -58,7 +60,14 @@ def pin(
 
 def release(step: UndoStep, faces: Sequence[FaceState]) -> None:
     """Leave these faces to the next grouping."""
+    faces = _whole_tracks(step.db, faces)
     step.place([Placement(face.id, None, 0.0, fresh=True) for face in faces])
+
+
+def _whole_tracks(db: Database, faces: Sequence[FaceState]) -> list[FaceState]:
+    given = {face.id for face in faces}
+    others = people.with_their_tracks(db, given) - given
+    return [*faces, *(decisions.states(db, others) if others else ())]
 
 
 def release_before(step: UndoStep, person: int, born: str) -> list[FaceState]:

@@ -71,6 +71,7 @@ def regroup(
         _store(db, ids, faces, grouping, overtaken)
         _store_suggestions(db, ids, grouping.suggestions, replace=full)
         settings.put(db, "grouped_up_to", settings.GroupedUpTo(step, overtaken))
+        settings.put(db, "rematch", True)
         if full:
             counts = tuple(map(int, grouping.cluster_counts))
             report = GroupReport(how, grouping.calibration.cutoff, len(ids), counts)

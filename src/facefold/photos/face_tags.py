@@ -4,17 +4,22 @@ import os
 import stat
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from facefold.errors import PhotoError
 from facefold.files import reason_for, replacing
-from facefold.photos.formats import MAX_XMP_BYTES
+from facefold.photos.formats import MAX_XMP_BYTES, RAW_SUFFIXES, is_video
+from facefold.photos.other_libraries import bundle_around
 from facefold.photos.overlap import pair_boxes
 from facefold.photos.picture import Picture, open_photo
 from facefold.photos.reading import read_bytes
-from facefold.photos.sidecars import xmp_sidecars
-from facefold.records import Box, Region, Skipped, quiet
+from facefold.photos.sidecars import suffix_of, xmp_sidecars
+from facefold.records import NOWHERE, Box, Region, Skipped, quiet
+
+IN_A_BUNDLE = "in a library that another program manages, where nothing is ever written"
+
+_SAME_SHAPE = 0.025
 
 
 def read_regions(
@@ -55,27 +60,79 @@ def read_regions(
     return regions
 
 
-def write_regions(path: Path, regions: Sequence[Region], *, dry_run: bool = False) -> bool:
-    """Put the named regions in the photo's sidecar, and withdraw those of ours that are gone.
+def write_regions(
+    path: Path, regions: Sequence[Region], *, dry_run: bool = False, raw: Path | None = None
+) -> bool:
+    """Put the names in the photo's sidecar, and withdraw those of ours that are gone.
 
-    Returns whether the sidecar changed. Raises `PhotoError`, with the sidecar as it was.
+    A RAW file gets them in photo.xmp too, and so does `raw`, the photo's other half. A video gets
+    only keywords. Returns whether a sidecar changed. Raises `PhotoError`, with it as it was.
     """
+    if bundle_around(path.parent):
+        raise PhotoError(IN_A_BUNDLE)
+    picture = cache(lambda: None if is_video(path.name) else open_photo(path))
+    changed = _write(*_sidecar_and_base(path), regions, picture, "", dry_run)
+    if raw := raw or (path if suffix_of(path.name) in RAW_SUFFIXES else None):
+        names = (raw.with_suffix(".xmp"), raw.with_suffix(".XMP"))
+        there = next(filter(os.path.lexists, names), None)
+        own = picture if raw == path else cache(partial(_other_half, raw, picture))
+        if raw != path and any(region.name for region in regions):
+            regions = carried_over(regions, picture(), own())
+        changed |= _write(there or names[0], there, regions, own, raw.suffix[1:], dry_run)
+    return changed
+
+
+def carried_over(
+    regions: Sequence[Region], source: Picture | None, target: Picture | None
+) -> list[Region]:
+    """For the same picture at another size. In another shape, nobody can be placed."""
+    assert source and target
+    zoom = target.width / source.width
+    if abs(source.height * zoom / target.height - 1) > _SAME_SHAPE:
+        zoom = 0
+    return [Region(Box(*(round(side * zoom) for side in one.box)), one.name) for one in regions]
+
+
+def _other_half(raw: Path, developed: Callable[[], Picture | None]) -> Picture | None:
+    """A camera writes both halves alike, so the one will do where the other cannot be opened."""
+    try:
+        return open_photo(raw)
+    except PhotoError:
+        return developed()
+
+
+def _write(
+    sidecar: Path,
+    base: Path | None,
+    regions: Sequence[Region],
+    opened: Callable[[], Picture | None],
+    suffix: str,
+    dry_run: bool,
+) -> bool:
+    from facefold.photos import own_metadata
     from facefold.photos.regions import Frame
     from facefold.photos.retagging import retagged
 
-    sidecar, base = _sidecar_and_base(path)
     with _about(base or sidecar):
-        packet = _read(base) if base else b""
+        old = _read(base) if base else b""
     has_names = any(region.name for region in regions)
-    if not has_names and (base != sidecar or b"facefold" not in packet.replace(b"\0", b"")):
+    if not has_names and (base != sidecar or b"facefold" not in old.replace(b"\0", b"")):
         return False
-    picture = open_photo(path)
+    own, frame = b"", Frame(1, 1, 1)
+    if picture := opened():
+        frame = Frame(picture.width, picture.height, picture.orientation)
+        own = b"" if base and has_names else own_metadata.as_packet(picture, suffix)
+    else:
+        regions = [Region(NOWHERE, region.name) for region in regions]
+    packet = old if base else own
     with _about(base or sidecar):
-        new = retagged(packet, regions, Frame(picture.width, picture.height, picture.orientation))
+        new = retagged(packet, regions, frame)
+        if new and not has_names and own_metadata.adds_nothing(new, own):
+            new = b""
     if new is None and base == sidecar:
         return False
     try:
-        _save(sidecar, packet if new is None else new, base, packet, dry_run)
+        _save(sidecar, packet if new is None else new, base, old, dry_run)
     except OSError as error:
         raise PhotoError(f"cannot write {sidecar.name}: {reason_for(error)}") from error
     return True

@@ -12,14 +12,18 @@ from PIL.ExifTags import Base
 from facefold.errors import PhotoError
 from facefold.photos import xmp
 from facefold.photos.picture import Picture
+from facefold.photos.regions import Frame, other_shape
 
 # These describe the file's own bytes and pixels, and would outlive a change to them.
 _NOT_FOR_A_SIDECAR = re.compile(
     r"""\{http://ns\.(?:google\.com|apple\.com|adobe\.com/(?:hdr-gain-map|xmp/note))/.*
+    | .*\}SidecarForExtension
     | \{http://ns\.adobe\.com/tiff/1\.0/\}(?:Orientation|ImageWidth|ImageLength)""",
     re.VERBOSE,
 )
 _DATES = re.compile(r"\{http://ns\.adobe\.com/.*\}(?:DateTimeOriginal|DateCreated|CreateDate)")
+_REGIONS = re.compile(r".*\}(?:Regions|RegionInfo)")
+_STARTED = "facefold:StartedFromPhoto"
 
 # A property, its kind of array, its IPTC dataset, and its EXIF tags.
 _OLDER_FIELDS = (
@@ -32,8 +36,8 @@ _OLDER_FIELDS = (
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def as_packet(picture: Picture) -> bytes:
-    """Empty if the photo says nothing."""
+def as_packet(picture: Picture, suffix: str = "") -> bytes:
+    """Empty if the photo says nothing. `suffix` is for a sidecar whose own name leaves it out."""
     rdf = xmp.parse(b"")
     for packet in picture.xmp:
         with suppress(PhotoError):  # No other program can read it either.
@@ -41,8 +45,22 @@ def as_packet(picture: Picture) -> bytes:
     # A date in a sidecar overrules the photo's, also after that has been corrected.
     for pattern in (_NOT_FOR_A_SIDECAR, *([_DATES] if picture.date else [])):
         xmp.remove_properties(rdf, pattern)
+    if other_shape(rdf, Frame(picture.width, picture.height, picture.orientation)):
+        xmp.remove_properties(rdf, _REGIONS)  # They are from before a crop.
     add_older_fields(rdf, picture)
-    return xmp.serialized(rdf) if len(rdf) else b""
+    if suffix:
+        xmp.add_property(rdf, "photoshop:SidecarForExtension").text = suffix.upper()
+    if not len(rdf):
+        return b""
+    xmp.add_property(rdf, _STARTED).text = "True"
+    return xmp.serialized(rdf)
+
+
+def adds_nothing(packet: bytes, own: bytes) -> bool:
+    """Whether we started this sidecar, and it now says no more than the photo's `own` packet."""
+    rdf = xmp.parse(packet)
+    extra = xmp.leaves(rdf) - xmp.leaves(xmp.parse(own))
+    return bool(xmp.words(rdf, _STARTED)) and not extra
 
 
 def add_older_fields(rdf: xmp.Element, picture: Picture) -> None:

@@ -15,6 +15,8 @@ from facefold.records import Box, Region
 
 MWG_NAME = "mwg-rs:Name"
 MICROSOFT_NAME = "MPReg:PersonDisplayName"
+OUR_RECTANGLES = "facefold:Rectangles"
+"""Our note of the Microsoft regions that we wrote. Each repeats an MWG region."""
 
 # What other programs write for a face that has no name. Taken as names, they would merge strangers.
 _PLACEHOLDERS = {"unknown", "unconfirmed", "ignored", "ffffffffffffffff"}
@@ -109,14 +111,23 @@ def mwg_faces(rdf: xmp.Element, frame: Frame, mistake: Mistake = NO_MISTAKE) -> 
     return faces
 
 
+def microsoft_items(rdf: xmp.Element) -> list[tuple[xmp.Element, str]]:
+    """Each region, and how `OUR_RECTANGLES` would list it."""
+    structs = xmp.properties(rdf, "MP:RegionInfo")
+    return [
+        (item, f"{xmp.text(item, 'MPReg:Rectangle')}={xmp.text(item, MICROSOFT_NAME)}")
+        for item in _items(xmp.child(struct, "MPRI:Regions") for struct in structs)
+    ]
+
+
 def microsoft_faces(
     rdf: xmp.Element, frame: Frame, mwg: Sequence[Tagged], mistake: Mistake = NO_MISTAKE
 ) -> list[Tagged]:
     """`mwg` are the same packet's other regions, which show what its writer measured from."""
-    structs = xmp.properties(rdf, "MP:RegionInfo")
+    ours = set(xmp.words(rdf, OUR_RECTANGLES))
     areas = []
-    for item in _items(xmp.child(struct, "MPRI:Regions") for struct in structs):
-        if corner_and_size := _four(xmp.text(item, "MPReg:Rectangle")):
+    for item, note in microsoft_items(rdf):
+        if note not in ours and (corner_and_size := _four(xmp.text(item, "MPReg:Rectangle"))):
             left, top, w, h = corner_and_size
             areas.append((item, Area(left + w / 2, top + h / 2, w, h)))
 

@@ -1,20 +1,22 @@
-"""Bringing the face regions in one XMP packet into line with the library's names."""
+"""Bringing the regions and keywords in one XMP packet into line with the library's names."""
 
 from collections.abc import Sequence
 
 from facefold.errors import PhotoError
-from facefold.photos import xmp
+from facefold.photos import keywords, xmp
 from facefold.photos.overlap import pair_boxes
 from facefold.photos.regions import (
     MICROSOFT_NAME,
     MWG_NAME,
     NO_MISTAKE,
+    OUR_RECTANGLES,
     Frame,
     Mistake,
     Tagged,
     likeliest,
     marks_in,
     microsoft_faces,
+    microsoft_items,
     mwg_faces,
     other_shape,
     stated_size,
@@ -22,10 +24,14 @@ from facefold.photos.regions import (
 from facefold.records import Box, Region
 
 _UNMOVED = 0.9
+_SIZE_IS_OURS = "facefold:AddedDimensions"
 
 
 def retagged(packet: bytes, regions: Sequence[Region], frame: Frame) -> bytes | None:
-    """The new packet: None if it needs no change, and empty if nothing is left in it."""
+    """The new packet: None if it needs no change, and empty if nothing is left in it.
+
+    A name whose box is empty becomes a keyword and no region.
+    """
     rdf = xmp.parse(packet)
     before = xmp.serialized(rdf)
     boxes = (
@@ -34,6 +40,8 @@ def retagged(packet: bytes, regions: Sequence[Region], frame: Frame) -> bytes | 
     wanted = sorted({(box, name) for box, name in boxes if box and name})
     try:
         _Retagger(rdf, frame).apply(wanted)
+        names = {xmp.spaced(region.name or "") for region in regions} - {""}
+        keywords.write_names(rdf, sorted(names))
     except ValueError as error:
         raise PhotoError("a name has a control character, which XMP cannot hold") from error
     after = xmp.serialized(rdf)
@@ -60,11 +68,8 @@ class _Retagger:
         # Regions that are not where their faces are must not take the names of who is there now.
         is_stale = other_shape(self._rdf, self._frame) is not None
         is_astray = is_stale or likeliest(self._theirs, [box for box, _ in wanted]) != NO_MISTAKE
-        self._rename(microsoft, [] if is_stale else wanted, MICROSOFT_NAME)
+        in_theirs = self._rename(microsoft, [] if is_stale else wanted, MICROSOFT_NAME)
         covered = self._rename(theirs, [] if is_astray else wanted, MWG_NAME)
-        if not theirs and (size := stated_size(self._rdf)) is not None and is_stale:
-            for field, side in zip(("stDim:w", "stDim:h"), self._frame.stored_size, strict=True):
-                xmp.set_text(size, field, str(side))
         needed = [each for i, each in enumerate(wanted) if i not in covered]
         present = {(face.box, face.name): face for face in ours}
         for box, name in needed:
@@ -75,6 +80,13 @@ class _Retagger:
             xmp.remove(face.element)
         if present:
             self._drop_empty_lists()
+        if wanted:
+            self._state_size(replace=is_stale and not theirs)
+        elif xmp.words(self._rdf, _SIZE_IS_OURS):
+            if (size := stated_size(self._rdf)) is not None:
+                xmp.remove(size)
+            xmp.set_words(self._rdf, _SIZE_IS_OURS, [])
+        self._write_rectangles([each for i, each in enumerate(wanted) if i not in in_theirs])
         self._write_marks()
 
     def _theirs(self, mistake: Mistake) -> list[Tagged]:
@@ -121,15 +133,41 @@ class _Retagger:
         """The bag of MWG regions, made where it is missing."""
         found = xmp.properties(self._rdf, "mwg-rs:Regions")
         regions = found[0] if found else xmp.add_property(self._rdf, "mwg-rs:Regions")
-        if not found:
-            width, height = self._frame.stored_size
-            size = {"stDim:w": str(width), "stDim:h": str(height), "stDim:unit": "pixel"}
-            xmp.add_struct(xmp.as_struct(regions), "mwg-rs:AppliedToDimensions", size)
-        array = xmp.child(regions, "mwg-rs:RegionList")
-        if array is None:
-            array = xmp.add(xmp.as_struct(regions), "mwg-rs:RegionList")
-        bag = array.find("*")
-        return xmp.add(array, "rdf:Bag") if bag is None else bag
+        return _bag(regions, "mwg-rs:RegionList")
+
+    def _state_size(self, *, replace: bool) -> None:
+        """Immich passes by regions that do not say what they were measured in."""
+        size = stated_size(self._rdf)
+        if size is not None:
+            if not replace and xmp.text(size, "stDim:w") and xmp.text(size, "stDim:h"):
+                return
+            xmp.remove(size)
+        width, height = self._frame.stored_size
+        fields = {"stDim:w": str(width), "stDim:h": str(height), "stDim:unit": "pixel"}
+        regions = xmp.properties(self._rdf, "mwg-rs:Regions")[0]
+        xmp.add_struct(xmp.as_struct(regions), "mwg-rs:AppliedToDimensions", fields)
+        if size is None and not xmp.words(self._rdf, _SIZE_IS_OURS):
+            xmp.add_property(self._rdf, _SIZE_IS_OURS).text = "True"
+
+    def _write_rectangles(self, wanted: list[tuple[Box, str]]) -> None:
+        """The same faces in Microsoft's scheme, which gives the corner."""
+        rdf, notes = self._rdf, {}
+        for box, name in wanted:
+            x, y, w, h = self._frame.area(box)
+            rectangle = ", ".join(_decimal(max(each, 0)) for each in (x - w / 2, y - h / 2, w, h))
+            notes[f"{rectangle}={name}"] = {"MPReg:Rectangle": rectangle, MICROSOFT_NAME: name}
+        ours = set(xmp.words(rdf, OUR_RECTANGLES))
+        present = {note: item for item, note in microsoft_items(rdf) if note in ours}
+        for note in sorted(notes.keys() - present.keys()):
+            found = xmp.properties(rdf, "MP:RegionInfo")
+            info = found[0] if found else xmp.add_property(rdf, "MP:RegionInfo")
+            xmp.add_struct(_bag(info, "MPRI:Regions"), "rdf:li", notes[note])
+        for note in present.keys() - notes.keys():
+            xmp.remove(present[note])
+        if present and not microsoft_items(rdf):
+            for info in xmp.properties(rdf, "MP:RegionInfo"):
+                xmp.remove(info)
+        xmp.set_words(rdf, OUR_RECTANGLES, sorted(notes))
 
     def _drop_empty_lists(self) -> None:
         usual = {xmp.tag("mwg-rs:RegionList"), xmp.tag("mwg-rs:AppliedToDimensions")}
@@ -153,6 +191,14 @@ class _Retagger:
                     "facefold:Part": "region" if whole else "name",
                 }
                 xmp.add_struct(bag, "rdf:li", {**fields, "facefold:Was": was} if was else fields)
+
+
+def _bag(struct: xmp.Element, field: str) -> xmp.Element:
+    array = xmp.child(struct, field)
+    if array is None:
+        array = xmp.add(xmp.as_struct(struct), field)
+    bag = array.find("*")
+    return xmp.add(array, "rdf:Bag") if bag is None else bag
 
 
 def _decimal(fraction: float) -> str:

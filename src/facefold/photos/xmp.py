@@ -32,6 +32,7 @@ NAMESPACES = {
     "expressionmedia": "http://ns.microsoft.com/expressionmedia/1.0/",
     "facefold": "urn:facefold:xmp:1/",
 }
+_SYNTAX = (f"{{{NAMESPACES['rdf']}}}", "{http://www.w3.org/XML/")
 _EMPTY = (
     '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>'
     f'<x:xmpmeta xmlns:x="adobe:ns:meta/">\n<rdf:RDF xmlns:rdf="{NAMESPACES["rdf"]}">\n'
@@ -126,7 +127,7 @@ def as_struct(struct: Element) -> Element:
     holder = body(struct)
     if holder is struct and struct.get(tag("rdf:parseType")) is None:
         for name in list(struct.attrib):
-            if not name.startswith((tag("rdf:"), "{http://www.w3.org/XML/")):
+            if not name.startswith(_SYNTAX):
                 etree.SubElement(struct, name).text = struct.attrib.pop(name)
         struct.set(tag("rdf:parseType"), "Resource")
     return holder
@@ -199,6 +200,17 @@ def remove_properties(rdf: Element, pattern: re.Pattern[str]) -> None:
             remove(element)
         if not elements and not len(description) and set(description.attrib) <= {tag("rdf:about")}:
             remove(description)
+
+
+def leaves(rdf: Element) -> set[tuple[str, ...]]:
+    """Every value with the fields that lead to it, however RDF spells them."""
+    found = set()
+    for element in rdf.iter("*"):
+        steps = [each.tag for each in (*reversed(list(element.iterancestors())), element)]
+        steps = [step for step in steps[steps.index(rdf.tag) :] if not step.startswith(_SYNTAX)]
+        found.add((*steps, spaced(element.text or "")))
+        found |= {(*steps, k, spaced(v)) for k, v in element.items() if not k.startswith(_SYNTAX)}
+    return {leaf for leaf in found if leaf[-1]}
 
 
 def remove(element: Element) -> None:
