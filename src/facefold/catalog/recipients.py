@@ -13,6 +13,7 @@ _FACES = "faces JOIN photos ON photos.id = faces.photo"
 _FACES_IN_ANY_VERSION = """faces LEFT JOIN versions one ON one.photo = faces.photo
     LEFT JOIN versions kin USING (picture)
     JOIN photos ON photos.id = coalesce(kin.photo, faces.photo)"""
+_WIDER = 0.25
 
 
 class Shot(NamedTuple):
@@ -129,7 +130,8 @@ def shots(db: Database, photos: Iterable[int], people: Iterable[int]) -> Iterabl
 def note_examples(db: Database, photos: Iterable[int], *, roster: bool) -> None:
     """These photos were given to enrol people from."""
     key: settings.Key = "roster" if roster else "examples"
-    settings.put(db, key, sorted({*settings.get(db, key, []), *photos}))
+    with db.writing():
+        settings.put(db, key, sorted({*settings.get(db, key, []), *photos}))
 
 
 def has_roster(db: Database) -> bool:
@@ -137,15 +139,22 @@ def has_roster(db: Database) -> bool:
 
 
 def roster_photos(db: Database) -> set[str]:
-    return hashes(db, settings.get(db, "roster", []))
+    return hashes(db, _with_copies(db, settings.get(db, "roster", [])))
 
 
 def examples_outside(db: Database, folders: Iterable[str]) -> set[str]:
     """The photos that are in the library only because `enroll` brought them."""
-    examples, roots = settings.get(db, "examples", []), list(folders)
-    rows = db.rows(
-        f"SELECT hash, path FROM files JOIN photos ON photos.id = photo WHERE photo {AMONG}",
-        [listed(examples)],
-    )
-    inside = {photo for photo, path in rows if any(map(as_path(path).is_relative_to, roots))}
-    return hashes(db, examples) - inside
+    examples, roots = _with_copies(db, settings.get(db, "examples", [])), list(folders)
+    rows = db.rows(f"SELECT photo, path FROM files WHERE photo {AMONG}", [listed(examples)])
+    inside = (photo for photo, path in rows if any(map(as_path(path).is_relative_to, roots)))
+    return hashes(db, examples - _with_copies(db, inside))
+
+
+def _with_copies(db: Database, photos: Iterable[int]) -> set[int]:
+    """And their other versions, but for a wider photo that one of them was cropped from."""
+    found = set(photos)
+    for photo in db.column(f"SELECT photo FROM versions WHERE photo {AMONG}", [listed(found)]):
+        family = versions.family(db, photo)
+        this = versions.member(family, photo)
+        found.update(other.id for other in family if other.to(this).overhang() < _WIDER)
+    return found

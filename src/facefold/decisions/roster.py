@@ -80,7 +80,9 @@ def _sheets(file: Path) -> list[list[Row]]:
     try:
         with CalamineWorkbook.from_path(file) as book:
             sheets = [
-                book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
                 for sheet in book.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible
             ]

@@ -16,7 +16,7 @@ from facefold.decisions.enrolling import enroll
 from facefold.errors import DecisionError, InputError
 from facefold.people.enrolment import choose_subject
 from facefold.people.faces import Floats
-from facefold.people.references import DIFFERENT, dominant, look_alikes, odd_one_out
+from facefold.people.references import ALIKE, DIFFERENT, dominant, look_alikes, odd_one_out
 from facefold.records import Notify, PackInUse, Skipped
 
 _LISTED = 10
@@ -200,13 +200,15 @@ class Enroller:
             (each.examples.where, _vectors([*each.faces.values()])) for each in self._chosen[name]
         ]
         sets = [("the library", known), *sets] if len(known) else sets
-        odd = odd_one_out([faces for _, faces in sets], self.pack.match_distance)
-        if odd is None:
-            return None
-        return (
-            f"{name} has two different faces, in {sets[0][0]} and in {sets[odd][0]}; "
-            "two people need two names"
-        )
+        places, faces = zip(*sets, strict=True)
+        if odd := odd_one_out(faces, DIFFERENT * self.pack.match_distance):
+            return (
+                f"{name} has two different faces, in {places[0]} and in {places[odd]}; "
+                "two people need two names"
+            )
+        if odd := odd_one_out(faces, ALIKE * self.pack.match_distance):
+            self.notify(f"Check that {name} is one person in {places[0]} and in {places[odd]}.")
+        return None
 
     def _two_names(self, new: dict[str, list[_Chosen]], known: dict[str, Floats]) -> list[str]:
         sums, labels = [], []

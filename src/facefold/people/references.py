@@ -16,9 +16,10 @@ IN_A_ROW = 0.8
 """With two more faces of this share of its area, it is a group photo, whoever is in the middle."""
 
 # Shares of the match distance.
-DIFFERENT = 1.0
+DIFFERENT = 0.95
+"""Over it, two faces with one name are taken for two people."""
 SAME, ALIKE = 0.7, 0.8
-"""Under the first, two names are taken for one face. Under the second, they are worth a look."""
+"""Under the first, two names are taken for one face. Between the limits is worth a look."""
 APART_FROM_OTHERS = 0.65 / SAME
 """Small children are all near each other, so a pair must be nearer than either is to others."""
 _OTHER = 2
@@ -42,11 +43,11 @@ def dominant(boxes: Sequence[Box], quality: Sequence[float], width: int, height:
     return None if is_group or (weight * CLEARLY > weight[first]).sum() > 1 else first
 
 
-def odd_one_out(sets: Sequence[Floats], match_distance: float) -> int | None:
+def odd_one_out(sets: Sequence[Floats], limit: float) -> int | None:
     """Of the sets of faces given one name, one that no chain of likeness joins to the first."""
     joined, rest = [0], list(range(1, len(sets)))
     for known in joined:
-        near = [i for i in rest if 1 - (sets[i] @ sets[known].T).max() < DIFFERENT * match_distance]
+        near = [i for i in rest if 1 - (sets[i] @ sets[known].T).max() < limit]
         joined += near
         rest = [i for i in rest if i not in near]
     return rest[0] if rest else None
