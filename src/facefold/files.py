@@ -19,9 +19,11 @@ if TYPE_CHECKING:
 
 PARTIAL_PREFIX = ".facefold-partial-"
 CATALOG = "catalog.sqlite3"
-"""A folder with this file is a library, which a scan passes by."""
+"""A folder with this file is a library."""
+SPARE_DECISIONS = "decisions.json"
+JOBS_LOCK = "jobs.lock"
 EXPORT_MARKER = ".facefold-export"
-"""The file that lists what an export made, one name a line, so that a scan passes them by."""
+"""The file that lists what an export made, one path a line, so that a scan passes them by."""
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 

@@ -141,7 +141,7 @@ def test_names_stay_text(typed):
         (["tags", "write", "typo"], 1, "nothing at"),
         (["group", "--cutoff", "nan"], 2, "cutoff"),
         (["ignore"], 2, "either"),
-        (["find", 1, "--since", "1/2/2020"], 2, "%Y-%m-%d"),
+        (["find", 1, "--since", "1/2/2020"], 2, "year first"),
     ],
 )
 def test_mistakes_get_their_cause(typed, words, code, cause):

@@ -265,7 +265,12 @@ def test_a_scan_fills_in_the_sources_of_older_dates_and_describes_nothing(tmp_pa
     with QuickLibrary(tmp_path / "library", model="dlib") as library:
         library.scan(folder)
         library.group()
-        library._db.run("UPDATE photos SET date_source = NULL")  # as the migration leaves them
+        for as_migrated in (
+            "UPDATE photos SET date_source = NULL, own_source = NULL",
+            "UPDATE files SET touched = ''",
+            "DELETE FROM sketches",
+        ):
+            library._db.run(as_migrated)
         assert np.isnan(library.descriptors()[1].taken).all()
         library.notify = (said := []).append
         library.born(library.assign("Child", 1).id, 2000)
@@ -273,6 +278,6 @@ def test_a_scan_fills_in_the_sources_of_older_dates_and_describes_nothing(tmp_pa
         library.undo(2)
         library.examined.clear()
         assert library.scan(folder).unchanged == 3
-        assert library.examined == []
+        assert [bool(task.known) for task in library.examined] == [True] * 3
         assert np.nan_to_num(library.descriptors()[1].taken).tolist() == [2020.5, 2020.5, 0]
         assert library.status().waiting == 2

@@ -126,10 +126,15 @@ def test_each_takeout_json_belongs_to_its_photo(data):
 
 
 def test_clutter_libraries_and_skipped_folders_are_not_entered(tmp_path):
-    folders = ["@eaDir", ".thumbnails", "$RECYCLE.BIN", ".Trash-1000", "#recycle", "library", "out"]
+    folders = ["@eaDir", ".thumbnails", "$RECYCLE.BIN", ".Trash-1000", "#recycle", "out"]
     make(tmp_path, "library/catalog.sqlite3", *(f"{folder}/a.jpg" for folder in folders))
     assert set(seen(tmp_path, skip=[tmp_path / "out"]).values()) == {"clutter"}
     assert seen(tmp_path, [tmp_path / "#recycle"]) == {"#recycle/a.jpg": "photo"}
+
+
+def test_photos_beside_a_library_are_found(tmp_path):
+    make(tmp_path, *(f"2019/{name}" for name in ("catalog.sqlite3", "jobs.lock", "a.jpg")))
+    assert seen(tmp_path) == {"2019/a.jpg": "photo"}
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,14 @@
 """A versioned SQLite file: connections, transactions, migrations and readable errors."""
 
 import json
+import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from facefold.errors import CatalogError, NotFoundError
 from facefold.files import replacing
@@ -46,11 +48,14 @@ class Database:
         *,
         remedy: str,
         wal: bool = True,
+        may_be_new: bool = True,
     ) -> None:
         self.path = path
         self._schema, self._migrations = schema, migrations
         self._version = len(migrations) + 1
         self._remedy = remedy
+        self._may_be_new, self._existed = may_be_new, path.exists()
+        self.writable = not self._existed or all(os.access(p, os.W_OK) for p in (path, path.parent))
         self._local: threading.local | None = threading.local()
         try:
             self._migrate(wal)
@@ -92,8 +97,17 @@ class Database:
         with self._explained():
             self._connection().executemany(sql, values)
 
+    def check_present(self) -> None:
+        """An open file outlives its name, and SQLite would make a new one without a word."""
+        if self._existed and not self.path.exists():
+            raise CatalogError(
+                f"{self.path} is no longer there. If its folder was moved, or its drive unplugged, "
+                "put it back and start again"
+            )
+
     def writing(self) -> AbstractContextManager[None]:
         """All of the block's changes, or none. An inner block is part of the outer one."""
+        self.check_present()
         return self._transaction("BEGIN IMMEDIATE")
 
     def reading(self) -> AbstractContextManager[None]:
@@ -132,11 +146,21 @@ class Database:
             raise CatalogError(f"{self.path} has been closed")
         connection: sqlite3.Connection | None = getattr(local, "connection", None)
         if connection is None:
-            connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
+            self.check_present()
+            connection = sqlite3.connect(
+                self._address(), timeout=BUSY_SECONDS, isolation_level=None, uri=True
+            )
             for pragma in _PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
             local.connection = connection
         return connection
+
+    def _address(self) -> str:
+        """Reading a file with a write-ahead log takes a scratch file beside it, unless SQLite is
+        told that it cannot change."""
+        address = f"file:{quote(os.fsencode(self.path))}"
+        has_log = self.path.with_name(f"{self.path.name}-wal").exists()
+        return address if self.writable or has_log else f"{address}?immutable=1"
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
@@ -162,6 +186,13 @@ class Database:
             )
         if version == self._version:
             return
+        if not (version or self._may_be_new):
+            raise CatalogError(f"{self.path} is damaged (it is empty). {self._remedy}")
+        if version and not self.writable:
+            raise CatalogError(
+                f"{self.path} is from an older release and is read-only; to open it, copy its "
+                "folder to where it can be brought up to date"
+            )
         # Changing the journal mode does not wait for other writers, so openers take turns.
         from filelock import FileLock
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from facefold.catalog.database import AMONG, Database, listed
+from facefold.catalog.database import AMONG, Database, Row, listed
 from facefold.catalog.decisions import CONFIRMED
 from facefold.photos import dates
 from facefold.photos.dates import TRUSTED, PhotoDate
@@ -10,6 +10,20 @@ from facefold.photos.dates import TRUSTED, PhotoDate
 
 def columns(date: PhotoDate | None) -> tuple[str | None, str | None]:
     return (date.period, date.source) if date else (None, None)
+
+
+def corrected(db: Database, photos: Sequence[int]) -> list[int]:
+    return db.column(f"SELECT photo FROM corrections WHERE photo {AMONG}", [listed(photos)])
+
+
+def corrections(db: Database) -> list[Row]:
+    """The hash, width, height and corrected date of each version that a file holds, or last did."""
+    return db.rows(
+        """SELECT DISTINCT hash, width, height, corrections.date FROM corrections
+        LEFT JOIN versions one USING (photo) LEFT JOIN versions kin USING (picture)
+        JOIN photos ON id = coalesce(kin.photo, corrections.photo)
+        WHERE present OR id = corrections.photo ORDER BY hash"""
+    )
 
 
 def choose(db: Database, versions: Sequence[int]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
-from facefold.catalog import people, settings
+from facefold.catalog import people, settings, versions
 from facefold.catalog.database import AMONG, Database, listed
 from facefold.catalog.people import Placement
 from facefold.records import Decision
@@ -21,6 +21,7 @@ Kind = Literal[
     "ignore",
     "cover",
     "born",
+    "date",
     "enroll",
     "tag",
     "tag in a group",  # a face tag took a face out of a group, whose rest may be that person too
@@ -29,12 +30,13 @@ Kind = Literal[
     "forget",  # the start of history, which cannot be undone
 ]
 
-Table = Literal["identities", "rejections", "apart"]
+Table = Literal["identities", "rejections", "apart", "corrections"]
 
 _KEYS: dict[Table, tuple[str, ...]] = {
     "identities": ("person",),
     "rejections": ("face", "person"),
     "apart": ("person", "other"),
+    "corrections": ("photo",),
 }
 
 
@@ -106,17 +108,6 @@ def kinds_after(db: Database, step: int) -> set[Kind]:
     return set(db.column("SELECT DISTINCT kind FROM journal WHERE id > ? AND kind > ''", [step]))
 
 
-def share_history(db: Database, face: int, twin: int) -> None:
-    """So that undoing a decision about the face undoes it for its twin too."""
-    db.run(
-        """INSERT INTO journal_rows SELECT entry, kept.kind, :twin, b,
-            iif(kept.kind = 'faces', before, json_replace(before, '$[0]', :twin))
-        FROM journal CROSS JOIN journal_rows kept ON entry = journal.id
-        WHERE kept.kind IN ('faces', 'drawn', 'rejections') AND a = :face""",
-        {"face": face, "twin": twin},
-    )
-
-
 def end_history(db: Database) -> None:
     """The journal holds names and faces too. Decisions stay, but can no longer be undone."""
     people.settle(db)
@@ -141,6 +132,8 @@ def undo(db: Database, step: int) -> None:
         mine = [(key[: len(columns)], before) for kind, key, before in changes if kind == table]
         # All go first: a name that moved from one person to another is unique at every moment.
         _write(db, table, [key for key, _ in mine], [before for _, before in mine if before])
+    for photo in {key[0] for kind, key, _ in changes if kind == "corrections"}:
+        versions.arrange(db, photo)
     people.place(
         db, [Placement(key[0], *before) for kind, key, before in changes if kind == "faces"]
     )

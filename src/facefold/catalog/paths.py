@@ -25,13 +25,6 @@ class KnownFile(NamedTuple):
     photo: int
 
 
-class PhotoAt(NamedTuple):
-    photo: int
-    path: Path
-    size: int
-    mtime_ns: int
-
-
 def bounds(root: Path) -> tuple[bytes, bytes, bytes]:
     exact, separator = os.fsencode(root), os.fsencode(os.sep)
     stem = exact.rstrip(separator)
@@ -56,21 +49,16 @@ def photos_under(db: Database, root: Path) -> list[tuple[int, Path]]:
     return [(photo, as_path(path)) for photo, path in db.rows(sql, bounds(root))]
 
 
+def all_photos_under(db: Database, root: Path) -> list[int]:
+    return db.column(f"SELECT DISTINCT photo FROM files WHERE {UNDER.format('path')}", bounds(root))
+
+
 def knows(db: Database, root: Path) -> bool:
     places = (("files", "path"), ("failures", "path"), ("photos", "last_path"))
     return any(
         db.value(f"SELECT 1 FROM {table} WHERE {UNDER.format(column)} LIMIT 1", bounds(root))
         for table, column in places
     )
-
-
-def without_date_source(db: Database) -> list[PhotoAt]:
-    """The files whose dates format 1 stored."""
-    rows = db.rows(
-        """SELECT photo, path, files.size, mtime_ns FROM photos CROSS JOIN files ON photo = id
-        WHERE photos.date_source IS NULL AND taken IS NOT NULL AND online ORDER BY path"""
-    )
-    return [PhotoAt(photo, as_path(path), *stamp) for photo, path, *stamp in rows]
 
 
 def first_paths(db: Database, photos: Iterable[int]) -> dict[int, Path]:

@@ -108,11 +108,6 @@ def count_without_date_source(db: Database) -> int:
     return int(db.value(sql))
 
 
-def set_date_source(db: Database, photo: int, source: str) -> None:
-    db.run("UPDATE photos SET own_source = ? WHERE id = ?", [source, photo])
-    versions.arrange(db, photo)
-
-
 def faces_in(db: Database, photo: int, fingerprint: str | None = None) -> list[StoredFace]:
     """In this photo's own pixels, though a better version may be the one that has them."""
     boxes = versions.boxes_in(db, photo) if versions.is_linked(db, photo) else None

@@ -4,10 +4,8 @@ from pathlib import Path
 
 from facefold.catalog.database import Database
 from facefold.catalog.migrations import MIGRATIONS, OTHER_PROGRAMS, VERSIONS
-from facefold.errors import CatalogError
-from facefold.files import CATALOG
-
-SPARE_DECISIONS = "decisions.json"
+from facefold.errors import CatalogError, NotFoundError
+from facefold.files import CATALOG, SPARE_DECISIONS
 
 _WHAT_SCANS_FIND = (
     "CREATE TABLE settings (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID",
@@ -117,19 +115,30 @@ SCHEMA = (
 )
 
 
-def open_catalog(folder: Path) -> Database:
+def is_library(folder: Path) -> bool:
+    """Or was one, until its catalog was lost."""
+    return (folder / CATALOG).exists() or (folder / SPARE_DECISIONS).exists()
+
+
+def open_catalog(folder: Path, *, create: bool = True) -> Database:
     """The catalog in `folder`, which is created, for its owner's eyes only, if need be."""
-    path = folder / CATALOG
+    path, spare = folder / CATALOG, folder / SPARE_DECISIONS
+    remedy = (
+        f"Your photos are unharmed. Rename the folder {folder}, scan again, and bring names back "
+        f"with `facefold decisions restore`, from your own dump or that folder's {SPARE_DECISIONS}"
+    )
+    if folder.exists() and not folder.is_dir():
+        raise CatalogError(f"a library is a folder, and {folder} is a file")
+    if spare.exists() and not (path.exists() and path.stat().st_size):
+        raise CatalogError(f"{path} is damaged (it is empty or gone). {remedy}")
     if not path.exists():
-        if folder.exists() and not folder.is_dir():
-            raise CatalogError(f"a library is a folder, and {folder} is a file")
+        if not create:
+            raise NotFoundError(
+                f"there is no library in {folder}: run `facefold scan PHOTOS` first"
+            )
         folder.mkdir(0o700, parents=True, exist_ok=True)
         # A folder that holds other things is not ours to lock; the catalog's own mode guards it.
         if not any(folder.iterdir()):
             folder.chmod(0o700)
         path.touch(0o600)
-    remedy = (
-        f"Your photos are unharmed. Rename the folder {folder}, scan again, and bring names back "
-        f"with `facefold decisions restore`, from your own dump or that folder's {SPARE_DECISIONS}"
-    )
-    return Database(path, SCHEMA, MIGRATIONS, remedy=remedy)
+    return Database(path, SCHEMA, MIGRATIONS, remedy=remedy, may_be_new=not spare.exists())

@@ -55,6 +55,26 @@ def unname(person: opt.PersonArgument, folder: opt.LibraryFolder = None) -> None
 
 
 @app.command()
+def date(
+    words: Annotated[
+        list[str],
+        typer.Argument(metavar="DATE PHOTOS...", help="1987, 1987-06 or 1987-06-21; then paths."),
+    ],
+    remove: Annotated[
+        bool, typer.Option("--remove", help="Give no DATE: take the corrections away.")
+    ] = False,
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """Say when photos were taken. Only the library changes."""
+    when, photos = (None, words) if remove else (words[0], words[1:])
+    if not photos:
+        raise typer.BadParameter("after the date, give the photos or their folders")
+    with opt.open_library(folder) as library:
+        dated = count(library.date(when, photos), "photo")
+    say(f"Done: dated {dated} {when}." if when else f"Done: removed the correction of {dated}.")
+
+
+@app.command()
 def born(
     person: opt.PersonArgument,
     date: Annotated[
@@ -276,6 +296,6 @@ def dump(file: File, folder: opt.LibraryFolder = None) -> None:
 @backup.command()
 def restore(file: File, folder: opt.LibraryFolder = None) -> None:
     """Apply a dump, before or after its photos are scanned."""
-    with opt.open_library(folder) as library:
+    with opt.open_library(folder, missing="create") as library:
         faces = library.restore_decisions(file)
     say(f"Restored the decisions on {count(faces, 'face')}. `facefold group` builds on them.")

@@ -12,6 +12,7 @@ from facefold.cli.methods.shared import Comments, Decimal, Encoding, checked_pic
 from facefold.cli.output import AsJson, note, print_json, print_table, say
 from facefold.cli.progress import progress_bar
 from facefold.datafiles.hints import Hints
+from facefold.files import CATALOG
 from facefold.records import GroupSettings
 from facefold.wording import count
 
@@ -90,7 +91,7 @@ def evaluate(
 
 def _pack_of(folder: Path | None) -> str | None:
     chosen = folder or opt.given_first.get("library")
-    if not chosen or not Path(chosen).expanduser().exists():
+    if not chosen or not (Path(chosen).expanduser() / CATALOG).exists():
         return None
     with opt.open_library(folder) as library:
         return library.pack_name()

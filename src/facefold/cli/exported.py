@@ -69,7 +69,7 @@ def export_summary(report: ExportReport, out: Path, dry_run: bool) -> None:
         (report.not_chosen, "left out by --only"),
         (report.withheld, "withheld"),
         (report.references, "that people were enrolled from"),
-        (report.duplicates, "identical to another"),
+        (report.duplicates, "with an identical or a better copy"),
         (report.not_exported, "for the reasons above"),
     ):
         say(f"Not exported: {left_out}.")

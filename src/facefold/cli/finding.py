@@ -1,6 +1,5 @@
 """`find`, and the albums that it exports."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,16 +7,29 @@ import typer
 
 from facefold.cli import options as opt
 from facefold.cli.exported import export_summary, fail_if, say_why
-from facefold.cli.output import AsJson, note, print_json, say
+from facefold.cli.output import AsJson, note, print_json, say_path
+from facefold.errors import InputError
 from facefold.records import Photo
 from facefold.wording import count
 
 app = typer.Typer()
 
 
-def _day(name: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(name, formats=["%Y-%m-%d"], metavar="YYYY-MM-DD")
+def _date(name: str) -> typer.models.OptionInfo:
+    text = "2010, 2010-06 or 2010-06-21, all of which counts."
+    option: typer.models.OptionInfo = typer.Option(
+        name, metavar="DATE", help=text, callback=_checked
+    )
     return option
+
+
+def _checked(typed: str | None) -> str | None:
+    from facefold.photos.dates import period
+
+    try:
+        return typed and period(typed)
+    except InputError as error:
+        raise typer.BadParameter(str(error)) from error
 
 
 @app.command()
@@ -32,8 +44,8 @@ def find(
     without: Annotated[
         list[str] | None, typer.Option("--without", metavar="PERSON", help="Must not be in it.")
     ] = None,
-    since: Annotated[datetime | None, _day("--since")] = None,
-    until: Annotated[datetime | None, _day("--until")] = None,
+    since: Annotated[str | None, _date("--since")] = None,
+    until: Annotated[str | None, _date("--until")] = None,
     best: Annotated[
         int | None,
         typer.Option("--best", metavar="N", min=1, help="The N best, spread over time."),
@@ -64,16 +76,17 @@ def find(
     search: dict[str, Any] = {
         "any_of": any_of or (),
         "without": without or (),
-        "since": since.date() if since else None,
-        "until": until.date() if until else None,
-        "best": best,
+        "since": since,
+        "until": until,
     }
     with opt.open_library(folder) as library:
-        found = library.find(people or (), **search) if as_json or not out else []
+        found = library.find(people or (), **search, best=best) if as_json or not out else []
+        unjudged = library.unjudged(people or (), **search) if since or until else 0
         report = out and library.album(
             out,
             people or (),
             **search,
+            best=best,
             mode=opt.link_mode(link),
             date_first=date_first,
             jpeg=jpeg,
@@ -91,12 +104,17 @@ def find(
         export_summary(report, where, dry_run)
     else:
         _list(found)
+    if unjudged:
+        note(
+            f"Could not judge {count(unjudged, 'photo')} with no date, or too vague a date. "
+            "`facefold date DATE PHOTOS...` gives photos one."
+        )
     fail_if(failure)
 
 
 def _list(found: list[Photo]) -> None:
     for photo in found:
-        say(
+        say_path(
             f"{photo.path or photo.hash}{' (unplugged)' if photo.path and not photo.online else ''}"
         )
     if away := sum(bool(photo.path) and not photo.online for photo in found):

@@ -41,7 +41,7 @@ def people(
     folder: opt.LibraryFolder = None,
 ) -> None:
     """List people, in PageRank order."""
-    with opt.open_library(folder) as library:
+    with opt.open_library(folder, missing="empty") as library:
         found = library.people(which) if around is None else library.around(around, which)
     if as_json:
         print_json(found)
@@ -65,7 +65,7 @@ def faces(
     folder: opt.LibraryFolder = None,
 ) -> None:
     """List faces, with their ids and boxes."""
-    with opt.open_library(folder) as library:
+    with opt.open_library(folder, missing="empty") as library:
         found = library.faces(person, photo=photo, which=which, every_path=True)
     if as_json:
         print_json(found)
@@ -83,7 +83,7 @@ def faces(
 @app.command()
 def suggest(limit: Limit = 20, as_json: AsJson = False, folder: opt.LibraryFolder = None) -> None:
     """List groups that are probably one person, the most useful first."""
-    with opt.open_library(folder) as library:
+    with opt.open_library(folder, missing="empty") as library:
         found = library.suggestions(limit)
     if as_json:
         print_json(found)
@@ -108,7 +108,7 @@ def suggest(limit: Limit = 20, as_json: AsJson = False, folder: opt.LibraryFolde
 @app.command()
 def history(limit: Limit = None, as_json: AsJson = False, folder: opt.LibraryFolder = None) -> None:
     """List the decisions that undo would reverse, the latest first."""
-    with opt.open_library(folder) as library:
+    with opt.open_library(folder, missing="empty") as library:
         found = library.history(limit)
     if as_json:
         print_json(found)
@@ -122,7 +122,7 @@ def status(
     device: opt.DeviceOption = "auto", as_json: AsJson = False, folder: opt.LibraryFolder = None
 ) -> None:
     """Show what the library holds, and the pack and device in use."""
-    with opt.open_library(folder, device=device) as library:
+    with opt.open_library(folder, device=device, missing="empty") as library:
         now, used = library.status(), library.device_in_use()
         folders, exports = library.remembered()
     places = {"folders": [f.path for f in folders], "exports": [e.path for e in exports]}

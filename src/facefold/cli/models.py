@@ -24,7 +24,7 @@ def listing(
         return
     from facefold.vision.packs import PackListing, available_packs
 
-    with opt.open_library(folder) as library:
+    with opt.open_library(folder, missing="empty") as library:
         used = library.pack_name()
     packs = available_packs()
     if used and used not in (pack.name for pack in packs):
@@ -55,7 +55,7 @@ def use(
     folder: opt.LibraryFolder = None,
 ) -> None:
     """Describe every face again with another pack, keeping all decisions."""
-    with opt.open_library(folder, device=device) as library:
+    with opt.open_library(folder, device=device, missing="create") as library:
         report = library.use_model(model, workers=workers, scheduler=scheduler)
         name, status = library.pack_name(), library.status()
     say(f"This library now uses {name}.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -78,19 +78,35 @@ def link_mode(link: str | None) -> LinkMode:
 
 @contextmanager
 def open_library(
-    folder: Path | None, model: str | None = None, device: Device = "auto"
+    folder: Path | None,
+    model: str | None = None,
+    device: Device = "auto",
+    *,
+    missing: Literal["fail", "create", "empty"] = "fail",
 ) -> Iterator[Library]:
-    """With a progress bar, which is gone when the block ends: print results after it."""
-    from facefold.library import Library
+    """With a progress bar, which is gone when the block ends: print results after it.
 
-    with (
-        progress_bar() as (progress, notify),
-        Library(
-            folder or given_first.get("library"),
+    With `missing="empty"`, the default library looks empty until a scan has made it.
+    """
+    from facefold.catalog.schema import is_library
+    from facefold.library.library import Library, default_folder
+
+    chosen = folder or given_first.get("library")
+    with ExitStack() as stack:
+        is_stand_in = missing == "empty" and not chosen and not is_library(default_folder())
+        if is_stand_in:
+            from tempfile import TemporaryDirectory
+
+            chosen = stack.enter_context(TemporaryDirectory())
+        progress, notify = stack.enter_context(progress_bar())
+        library = Library(
+            chosen,
             model=model or given_first.get("model"),
             device=device,
             progress=progress,
             notify=notify,
-        ) as library,
-    ):
-        yield library
+            create=missing == "create" or is_stand_in,
+        )
+        if is_stand_in:
+            library.folder = default_folder()
+        yield stack.enter_context(library)

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass
 from datetime import date
+from functools import partial
 from typing import Annotated, TextIO
 
 import typer
@@ -17,8 +18,8 @@ AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
 
 # Control characters, and the marks that reorder a line of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_STEERING = re.compile(f"(?!\r?\n|\t){_UNPRINTABLE.pattern}")
-"""Those that a cell of CSV has no use for."""
+_STEERING = re.compile("(?!\r?\n|\t)[\x00-\x1f\x7f-\x9f]")
+"""Those that a file of CSV has no use for. It may yet be shown in a terminal."""
 _RAW_BYTES = re.compile("[\udc80-\udcff]")
 _SETTING = re.compile(r'`([a-z_]+)=(True|False|\.\.\.|"[\w-]+"|\d[\d.e+-]*|inf)`')
 _FLAGS = {"kind": "as"}
@@ -86,12 +87,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 def write_csv(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """CSV in which a spreadsheet takes no text for a formula, nor a terminal for a command."""
     writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(map(_inert, header))
-    writer.writerows(map(_inert, row) for row in rows)
+    inert = partial(_inert, _UNPRINTABLE if stream.isatty() else _STEERING)
+    writer.writerow(map(inert, header))
+    writer.writerows(map(inert, row) for row in rows)
 
 
-def _inert(cell: object) -> object:
+def _inert(escaped: re.Pattern[str], cell: object) -> object:
     if not isinstance(cell, str):
         return cell
     text = f"'{cell}" if cell.startswith(_FORMULA_START) else cell
-    return _STEERING.sub(lambda found: plain(found[0]), text)
+    return escaped.sub(lambda found: plain(found[0]), text)

@@ -51,7 +51,7 @@ def enroll(
 ) -> None:
     """Teach a person from example photos, or everyone on a roster."""
     if roster and not (name or face):
-        with opt.open_library(folder, model, device) as library:
+        with opt.open_library(folder, model, device, missing="create") as library:
             report = library.enroll_roster(
                 roster, references=references, encoding=encoding, checked=checked
             )
@@ -59,7 +59,7 @@ def enroll(
         return
     if roster or references or encoding or name is None or not photos:
         raise typer.BadParameter("give either NAME and PHOTOS, or --roster FILE")
-    with opt.open_library(folder, model, device) as library:
+    with opt.open_library(folder, model, device, missing="create") as library:
         result = library.enroll(name, photos, face=face, checked=checked)
     summaries.list_skipped(result.skipped)
     say(f"Learnt {who_is(result.person)} from {count(result.used, 'photo')}.")
@@ -93,7 +93,7 @@ def who(
     folder: opt.LibraryFolder = None,
 ) -> None:
     """Name each face in some photos, or say "unknown"."""
-    with opt.open_library(folder, model, device) as library:
+    with opt.open_library(folder, model, device, missing="empty") as library:
         result = library.who(photos)
         pictures = library.annotate(result.matches, annotate) if annotate else []
     summaries.list_skipped(result.skipped)

@@ -17,6 +17,9 @@ tags = typer.Typer(help="Write names to XMP sidecars.", no_args_is_help=True)
 app.add_typer(tags, name="tags")
 
 Out = Annotated[Path, typer.Argument(metavar="OUT", help="Where the people's folders go.")]
+AllCopies = Annotated[
+    bool, typer.Option("--all-copies", help="Every copy and edit of a picture, not only the best.")
+]
 Retry = Annotated[bool, typer.Option("--retry", help="Read files that failed before again.")]
 Only = Annotated[
     Literal["named", "confirmed"] | None,
@@ -40,6 +43,7 @@ def sort(
             readable=False,
         ),
     ],
+    all_copies: AllCopies = False,
     link: opt.Link = None,
     dry_run: opt.DryRun = False,
     anew: opt.Anew = False,
@@ -59,13 +63,12 @@ def sort(
     *photos, out = paths
     if not photos:
         raise typer.BadParameter("after the photos, give OUT: where the people's folders go")
-    with opt.open_library(folder, model, device) as library:
+    with opt.open_library(folder, model, device, missing="create") as library:
         # A bad OUT should not come to light after an hour of scanning.
         library.check_export(out, photos, anew=anew)
         scanned = library.scan(
             photos,
             exclude=exclude or (),
-            skip=[out],
             retry=retry,
             workers=workers,
             scheduler=scheduler,
@@ -80,6 +83,7 @@ def sort(
             within=photos,
             only=known.only,
             zip=known.zip,
+            all_copies=all_copies or known.all_copies,
             anew=anew,
         )
         status = library.status()
@@ -107,7 +111,7 @@ def scan(
     folder: opt.LibraryFolder = None,
 ) -> None:
     """Find the faces in new or changed files."""
-    with opt.open_library(folder, model, device) as library:
+    with opt.open_library(folder, model, device, missing="create") as library:
         report = library.scan(
             photos, exclude=exclude or (), retry=retry, workers=workers, scheduler=scheduler
         )
@@ -139,6 +143,7 @@ def export(
     without: Without = None,
     everyone: Everyone = False,
     zipped: Zip = False,
+    all_copies: AllCopies = False,
     link: opt.Link = None,
     dry_run: opt.DryRun = False,
     anew: opt.Anew = False,
@@ -154,6 +159,7 @@ def export(
             without=without or (),
             everyone=everyone,
             zip=zipped,
+            all_copies=all_copies,
             anew=anew,
         )
     say_why(report.failure)

@@ -107,7 +107,7 @@ def export_summary(report: ExportReport, out: Path, dry_run: bool) -> None:
     )
     if left_out := _parts(
         (report.without_people, "with nobody to sort them by"),
-        (report.duplicates, "identical to another"),
+        (report.duplicates, "with an identical or a better copy"),
         (report.not_exported, "for the reasons above"),
     ):
         say(f"Not exported: {left_out}.")

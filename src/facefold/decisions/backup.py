@@ -6,12 +6,11 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from facefold.catalog import decisions, settings
+from facefold.catalog import dates, decisions, settings
 from facefold.catalog.database import Database
 from facefold.catalog.decisions import Anchor, Identity
-from facefold.catalog.schema import SPARE_DECISIONS
 from facefold.errors import InputError
-from facefold.files import check_folder_of, remove_partials, replacing
+from facefold.files import SPARE_DECISIONS, check_folder_of, remove_partials, replacing
 
 FORMAT = "facefold decisions"
 VERSION = 2
@@ -28,7 +27,7 @@ def dump(db: Database, path: Path) -> int:
     if path.exists() and not _is_dump(path):
         raise InputError(f"{path} exists and is no dump of decisions, so it is left as it is")
     document = _document(db)
-    if path.exists() and not (document["people"] or document["ignored"]):
+    if path.exists() and not (document["people"] or document["ignored"] or document["dates"]):
         raise InputError(
             f"the library {db.path.parent} has no decisions, so {path} is left as it is"
         )
@@ -107,6 +106,10 @@ def _decisions(db: Database) -> dict[str, Any]:
             described(identities.get(person, Identity(person))) for person in sorted(persons)
         ],
         "ignored": [_face(anchors[face]) for face in confirmed[None]],
+        "dates": [
+            {"photo": photo, "size": size, "date": date}
+            for photo, *size, date in dates.corrections(db)
+        ],
     }
 
 

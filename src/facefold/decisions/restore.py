@@ -10,8 +10,9 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from facefold.catalog import decisions, forget, journal, people, photos
 from facefold.catalog.database import Database
 from facefold.catalog.journal import UndoStep
-from facefold.catalog.photos import Origin, PhotoFacts
+from facefold.catalog.photos import Origin, PhotoFacts, StoredPhoto
 from facefold.decisions import changes, names
+from facefold.decisions.dates import set_date
 from facefold.errors import InputError
 from facefold.photos.dates import period
 from facefold.photos.overlap import pair_in_frames
@@ -41,11 +42,18 @@ class _Person(BaseModel):
     apart: list[int] = []
 
 
+class _Date(BaseModel):
+    photo: str = Field(pattern="^[0-9a-f]{64}$")
+    size: tuple[_Pixels, _Pixels]
+    date: Annotated[str, AfterValidator(period)]
+
+
 class _Dump(BaseModel):
     format: Literal["facefold decisions"]
     version: Literal[1, 2]
     people: list[_Person]
     ignored: list[_Face] = []
+    dates: list[_Date] = []
 
 
 def restore(db: Database, path: Path) -> tuple[int, int]:
@@ -68,6 +76,8 @@ def restore(db: Database, path: Path) -> tuple[int, int]:
     def states(faces: list[_Face]) -> list[decisions.FaceState]:
         return decisions.states(db, (ids[face] for face in faces))
 
+    for dated in dump.dates:
+        set_date(step, _photo(db, dated.photo, dated.size).id, dated.date)
     persons: dict[int, int] = {}
     taken: set[int] = set()
     for one in dump.people:
@@ -125,6 +135,10 @@ def _read(path: Path) -> _Dump:
         ) from error
 
 
+def _photo(db: Database, digest: str, size: tuple[int, int]) -> StoredPhoto:
+    return photos.by_hash(db, digest) or photos.add_photo(db, PhotoFacts(digest, 0, *size), None)
+
+
 def _face_ids(db: Database, faces: list[_Face]) -> dict[_Face, int]:
     """A face that the library lacks is added as a bare box, which a scan of its photo fills in."""
     by_photo: dict[str, list[_Face]] = defaultdict(list)
@@ -132,8 +146,7 @@ def _face_ids(db: Database, faces: list[_Face]) -> dict[_Face, int]:
         by_photo[face.photo].append(face)
     ids = {}
     for digest, wanted in by_photo.items():
-        facts = PhotoFacts(digest, 0, *wanted[0].size)
-        photo = photos.by_hash(db, digest) or photos.add_photo(db, facts, None)
+        photo = _photo(db, digest, wanted[0].size)
         stored = photos.faces_in(db, photo.id)
         pairs = pair_in_frames(
             [(face.frame, Box(*face.box)) for face in wanted], [(f.frame, f.box) for f in stored]

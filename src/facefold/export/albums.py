@@ -14,6 +14,7 @@ from facefold.export.audience import Audience
 from facefold.export.deliveries import references, rendering_for
 from facefold.export.report import ExportReport
 from facefold.export.run import export_selection
+from facefold.photos.dates import PhotoDate
 from facefold.records import Photo, Progress
 
 
@@ -45,10 +46,8 @@ def as_they_are_now(found: Iterable[Photo]) -> list[Photo]:
 
 def found_by(db: Database, search: Search) -> list[Photo]:
     """Oldest first."""
-    people, any_of, without = (_now(db, g) for g in (search.people, search.any_of, search.without))
-    together = sorted(people, key=lambda person: decisions.size(db, person))
-    since, until = (date.fromisoformat(d) if d else None for d in (search.since, search.until))
-    found = queries.find(db, together, without, since, until, any_of)
+    people, _, _, _, any_of = terms = _terms(db, search)
+    found = queries.find(db, *terms)
     if search.best is None or not found:
         return found
     from facefold.export.best import best_of
@@ -58,6 +57,19 @@ def found_by(db: Database, search: Search) -> list[Photo]:
     shots = recipients.shots(db, (photo.id for photo in found), [*people, *any_of])
     pack = settings.pack(db)
     return best_of(found, shots, set(people), search.best, pack.match_distance if pack else 0)
+
+
+def unjudged_by(db: Database, search: Search) -> int:
+    return queries.count_unjudged(db, *_terms(db, search))
+
+
+def _terms(
+    db: Database, search: Search
+) -> tuple[list[int], list[int], date | None, date | None, list[int]]:
+    people, any_of, without = (_now(db, g) for g in (search.people, search.any_of, search.without))
+    together = sorted(people, key=lambda person: decisions.size(db, person))
+    since, until = (date.fromisoformat(d) if d else None for d in (search.since, search.until))
+    return together, without, since, until, any_of
 
 
 def add_to_album(db: Database, asked: Export, *, dry_run: bool, progress: Progress) -> ExportReport:
@@ -140,5 +152,5 @@ def _date_in_name(photo: Photo) -> str:
     """It sorts as text, and photos without a date come last."""
     if photo.taken is None:
         return "undated"
-    day = photo.taken.date().isoformat()
+    day = PhotoDate(photo.taken, "stated", photo.date_precision or "day").period[:10]
     return day if photo.taken.time() == time() else f"{day} {photo.taken:%H.%M.%S}"

@@ -28,14 +28,16 @@ from facefold.catalog import (
     settings,
 )
 from facefold.catalog.remembered import Export, Folder, Only, Search
-from facefold.catalog.schema import SPARE_DECISIONS, open_catalog
+from facefold.catalog.schema import open_catalog
 from facefold.decisions import actions, backup, names
+from facefold.decisions.dates import correct
 from facefold.decisions.imports import import_tags
 from facefold.decisions.names import PersonKey
 from facefold.errors import CatalogError, InputError, NotFoundError, PhotoError
-from facefold.files import located, remove_partials, taking_turns
+from facefold.files import JOBS_LOCK, SPARE_DECISIONS, located, remove_partials, taking_turns
 from facefold.library.pack_in_use import adopt, adopt_own, pack_to_run
 from facefold.people import questions, ranks, when_to_group
+from facefold.photos.dates import days_between
 from facefold.records import (
     BirthReport,
     Decision,
@@ -60,9 +62,8 @@ from facefold.records import (
     quiet,
 )
 from facefold.scan.plan import plan_scan
-from facefold.scan.run import Scan
-from facefold.scan.upgrade import fill_in_date_sources
-from facefold.scan.versions import reopen, sidecar_stamps, unchanged
+from facefold.scan.run import Scan, link_new
+from facefold.scan.versions import CHANGED, reopen, sidecar_stamps, unchanged
 from facefold.wording import count
 
 if TYPE_CHECKING:
@@ -82,6 +83,7 @@ PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 People = PersonKey | Iterable[PersonKey]
 Faces = int | Iterable[int]
+When = str | int | date | None
 
 
 class Library:
@@ -104,22 +106,19 @@ class Library:
         device: Device = "auto",
         progress: Progress = quiet,
         notify: Notify = quiet,
+        create: bool = True,
     ) -> None:
-        """Open the library in `folder`, or create it.
+        """Open the library in `folder`, or with `create` make it.
 
         The folder defaults to `FACEFOLD_LIBRARY`, then to the platform's user data folder. A new
         library takes the pack `model`, else `FACEFOLD_MODEL`, else the default, and remembers it.
         """
-        if not (folder := folder or os.environ.get("FACEFOLD_LIBRARY")):
-            from platformdirs import user_data_path
-
-            folder = user_data_path("facefold", appauthor=False)
-        self.folder = located(folder)
+        self.folder = located(folder or default_folder())
         self.device = device
         self.progress = progress
         self.notify = notify
         self._model = model
-        self._db = open_catalog(self.folder)
+        self._db = open_catalog(self.folder, create=create)
 
     def close(self) -> None:
         # The decisions are safe in the catalog already, so a spare that fails is no failure.
@@ -163,7 +162,7 @@ class Library:
                 roots,
                 pack.fingerprint,
                 exclude=globs,
-                skip=[self.folder, *skipped],
+                skip=skipped,
                 retry=retry,
                 progress=self.progress,
             )
@@ -172,7 +171,6 @@ class Library:
                 remembered.put_folders(db, filter(Path.is_dir, roots), options)
             scan = Scan(db, plan, self._pack_in_use(), partial(import_tags, db))
             report = scan.run(partial(self._pool, pack, workers, scheduler), self.progress)
-            fill_in_date_sources(db, roots, self.progress)
             if recognize and decisions.any_identity(db):
                 self.regroup()
             backup.keep_spare(db)
@@ -233,6 +231,7 @@ class Library:
         db, how = self._db, how or GroupSettings()
         with self._job():
             pack = self._pack_in_use()
+            link_new(db, pack, (), self.progress)  # after a scan that was stopped
             if full or when_to_group.needs_full(db, how) or when_to_group.is_behind(db):
                 from facefold.people.regroup import regroup
 
@@ -339,7 +338,7 @@ class Library:
         A page (a `limit`) keeps the order of the last whole listing or full grouping, so that
         people do not jump about while they are being named.
         """
-        if limit is None:
+        if limit is None and self._db.writable:
             ranks.refresh(self._db)
         with self._db.reading():
             folded = names.fold(names.clean(search)) if search and search.strip() else None
@@ -384,7 +383,7 @@ class Library:
             return queries.faces(
                 self._db,
                 person=None if person is None else names.resolve(self._db, person),
-                photo=None if photo is None else self._photo(photo).id,
+                photo=None if photo is None else self._version(photo).id,
                 which=which,
                 doubtful_first=doubtful_first,
                 every_path=every_path,
@@ -411,12 +410,12 @@ class Library:
         raise NotFoundError(f"no face has the id {face}")
 
     def photo(self, photo: int | PathLike) -> Photo:
-        """By its id or its path."""
+        """By its id or its path. A copy gives the best version of its picture."""
         return self._photo(photo)
 
     def picture(self, photo: int | PathLike) -> Picture:
         """The photo's original, opened; `.pixels()` decodes it."""
-        found = self._photo(photo)
+        found = self._version(photo)
         return reopen(found.hash, paths.paths_of(self._db, found.id))
 
     def thumbnail(self, face: int) -> bytes | None:
@@ -437,19 +436,35 @@ class Library:
         *,
         any_of: People = (),
         without: People = (),
-        since: date | None = None,
-        until: date | None = None,
+        since: When = None,
+        until: When = None,
         best: int | None = None,
     ) -> list[Photo]:
         """The photos with all of `people`, one of `any_of` and none of `without`, oldest first.
 
-        Both days count. `best` keeps at most that many: sharp, large, and spread over time.
+        `since` and `until` are a year, a month or a day, and both count. `best` keeps at most
+        that many: sharp, large, and spread over time.
         """
         from facefold.export.albums import as_they_are_now, found_by
 
         with self._db.reading():
             found = found_by(self._db, self._search(people, any_of, without, since, until, best))
         return as_they_are_now(found)
+
+    def unjudged(
+        self,
+        people: People = (),
+        *,
+        any_of: People = (),
+        without: People = (),
+        since: When = None,
+        until: When = None,
+    ) -> int:
+        """How many photos `find` leaves out for having no date, or one too vague to tell."""
+        from facefold.export.albums import unjudged_by
+
+        with self._db.reading():
+            return unjudged_by(self._db, self._search(people, any_of, without, since, until, None))
 
     def suggestions(self, limit: int | None = 20, offset: int = 0) -> list[Suggestion]:
         """Who is probably one person, ordered so that few answers mend many faces."""
@@ -500,7 +515,7 @@ class Library:
         with self._db.writing():
             actions.unname(self._db, names.resolve(self._db, person))
 
-    def born(self, person: PersonKey, date: str | int | date | None) -> BirthReport:
+    def born(self, person: PersonKey, date: When) -> BirthReport:
         """Set a birth date: 2023, "2023-08", "2023-08-14" or a `date`. None removes it.
 
         No face in a photo that was surely taken earlier is given to this person. Those that they
@@ -518,6 +533,18 @@ class Library:
                 "an older release, and do not count until then."
             )
         return report
+
+    def date(self, date: When, photos: Paths) -> int:
+        """Say when the photos at or below these paths were taken, and count them. No file changes.
+
+        The date is as for `born`. None takes the correction away.
+        """
+        db = self._db
+        with db.writing():
+            found = {root: paths.all_photos_under(db, root) for root in _all_located(photos)}
+            if missing := next((root for root in found if not found[root]), None):
+                raise NotFoundError(f"the library has no photo at {missing}; scan it first")
+            return correct(db, [photo for each in found.values() for photo in each], date)
 
     def merge(self, *people: PersonKey) -> Person:
         """The largest keeps its id. A face that was rejected from any of them stays out."""
@@ -581,9 +608,9 @@ class Library:
         """Mark a missed face: left, top, width, height. It is exported, and never an exemplar."""
         from facefold.vision.faces import face_at
 
-        found = self._photo(photo)
+        found = self._version(photo)
         area = actions.box_inside(found, box)
-        face = face_at(self.picture(found.id), area)
+        face = face_at(self.picture(photo), area)
         with self._db.writing():
             return self.face(actions.draw(self._db, found.id, face, person))
 
@@ -625,7 +652,7 @@ class Library:
 
         This does nothing while a job runs, rather than wait for it.
         """
-        with suppress(TimeoutError), self._lock.acquire(blocking=False):
+        with suppress(TimeoutError, CatalogError), self._lock.acquire(blocking=False):
             backup.keep_spare(self._db)
 
     def forget_person(self, person: PersonKey) -> int:
@@ -663,12 +690,14 @@ class Library:
         without: People = (),
         everyone: bool = False,
         zip: bool = False,
+        all_copies: bool = False,
         anew: bool = False,
     ) -> ExportReport:
         """Bring a folder or a zip per person up to date, for the photos under `within` or for all.
 
         Photos of the people in `without` go to nobody, in later exports to `out` too, until one
         asks for `everyone`. `anew` makes an export again that was deleted, and is not unplugged.
+        Of a picture's copies only the best is written, unless `all_copies`.
         The report's `failure` says whether anything was left out.
         """
         from facefold.export.deliveries import deliver
@@ -684,6 +713,7 @@ class Library:
             zip=zip,
             within=None if within is None else list(map(str, _all_located(within))),
             only=only,
+            all_copies=all_copies,
             without=[remembered.someone(db, person) for person in self._resolved(without)],
         )
         return deliver(db, asked, everyone=everyone, dry_run=dry_run, progress=self.progress)
@@ -715,8 +745,8 @@ class Library:
         *,
         any_of: People = (),
         without: People = (),
-        since: date | None = None,
-        until: date | None = None,
+        since: When = None,
+        until: When = None,
         best: int | None = None,
         mode: LinkMode = "copy",
         date_first: bool = False,
@@ -780,6 +810,7 @@ class Library:
             {photo.hash for photo in found},
             located(out),
             library=settings.library_id(self._db),
+            outranked=recipients.outranked(self._db),
             mode=mode,
             dry_run=dry_run,
             progress=self.progress,
@@ -815,6 +846,9 @@ class Library:
                         for face, region in file.regions.items():
                             photos.note_tag(db, face, region.name or "")
             current, stale = unchanged(files)
+            if not dry_run:  # An edit that left no trace is now known, so the next scan reads it.
+                with db.writing():
+                    paths.set_touched(db, {one.path: "" for one in stale if one.reason == CHANGED})
             items = ((file.path, list(file.regions.values())) for file in current)
             stamps = sidecar_stamps([file.path for file in current])
             report = write_tags(items, dry_run=dry_run, progress=self.progress)
@@ -826,11 +860,16 @@ class Library:
 
     # Wiring.
 
-    @cached_property
+    @property
     def _lock(self) -> BaseFileLock:
+        self._db.check_present()  # Taking the lock would make its folder again.
+        return self._lock_file
+
+    @cached_property
+    def _lock_file(self) -> BaseFileLock:
         from filelock import FileLock
 
-        return FileLock(self.folder / "jobs.lock", mode=0o600)
+        return FileLock(self.folder / JOBS_LOCK, mode=0o600)
 
     def _job(self) -> AbstractContextManager[None]:
         """Scans and groupings take turns. Decisions and listings never wait for them."""
@@ -869,19 +908,31 @@ class Library:
             return used
         raise NotFoundError(f"the library {self.folder} is empty: run `facefold scan PHOTOS` first")
 
+    def _version(self, photo: int | PathLike) -> Photo:
+        """A path means that very file, in its own pixels, even if a better copy stands for it."""
+        found = self._photo(photo)
+        stored = not isinstance(photo, int) and photos.by_id(
+            self._db, paths.photo_at(self._db, located(photo))
+        )
+        if not stored:
+            return found
+        return replace(
+            found, id=stored.id, hash=stored.hash, width=stored.width, height=stored.height
+        )
+
     def _search(
         self,
         people: People,
         any_of: People,
         without: People,
-        since: date | None,
-        until: date | None,
+        since: When,
+        until: When,
         best: int | None,
     ) -> Search:
         from facefold.export.albums import search_for
 
         every, some, none = map(self._resolved, (people, any_of, without))
-        return search_for(self._db, every, some, none, since, until, best)
+        return search_for(self._db, every, some, none, *days_between(since, until), best)
 
     def _updater(self, workers: int | None) -> Updater:
         from facefold.library.updating import Updater
@@ -903,6 +954,14 @@ class Library:
             people if isinstance(people, Iterable) and not isinstance(people, str) else [people]
         )
         return [names.resolve(self._db, person) for person in several]
+
+
+def default_folder() -> Path:
+    from platformdirs import user_data_path
+
+    return located(
+        os.environ.get("FACEFOLD_LIBRARY") or user_data_path("facefold", appauthor=False)
+    )
 
 
 def _all_located(given: Paths) -> list[Path]:

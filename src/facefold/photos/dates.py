@@ -187,6 +187,23 @@ def period(typed: str | int | date) -> str:
     return "-".join(first_day.isoformat().split("-")[: found.lastindex])
 
 
+def past_period(typed: str | int | date) -> str:
+    if (text := period(typed)) > date.today().isoformat():
+        raise InputError(f"{text} is in the future")
+    return text
+
+
+def days_between(
+    since: str | int | date | None, until: str | int | date | None
+) -> tuple[date | None, date | None]:
+    """The first day of one period and the last of another: until 2015 includes all of that year."""
+    first = None if since is None else PhotoDate.of(period(since), "stated").taken.date()
+    last = None if until is None else PhotoDate.of(period(until), "stated").last.date()
+    if first and last and first > last:
+        raise InputError(f"no day is both since {since} and until {until}")
+    return first, last
+
+
 def as_years(dates: ArrayLike) -> NDArray[np.float32]:
     """Dates, or the starts of periods, as years with their fraction: 2019.5. None gives NaN.
 

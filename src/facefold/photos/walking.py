@@ -9,13 +9,22 @@ from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from facefold.errors import PhotoError
-from facefold.files import CATALOG, EXPORT_MARKER, PARTIAL_PREFIX, folded, reason_for
+from facefold.files import (
+    CATALOG,
+    EXPORT_MARKER,
+    JOBS_LOCK,
+    PARTIAL_PREFIX,
+    SPARE_DECISIONS,
+    folded,
+    reason_for,
+)
 from facefold.photos import kinds
 from facefold.photos.kinds import Entries, Found, Other, Peek, Wanted, classify, sidecars_of
 from facefold.photos.other_libraries import bundle_around, holds_no_originals, is_marked_as_cache
 from facefold.photos.reading import read_bytes
 from facefold.records import Skipped
 
+_OF_A_LIBRARY = re.compile("|".join(map(re.escape, (CATALOG, SPARE_DECISIONS, JOBS_LOCK))))
 _CLUTTER = re.compile(
     r"\._|\.trash|" + re.escape(PARTIAL_PREFIX) + "|" + re.escape(EXPORT_MARKER) + "|(?:"
     r"@eadir|@recycle|\#recycle|\#snapshot|@recently-snapshot|\.@__thumb|\$recycle\.bin|recycler"
@@ -38,8 +47,8 @@ def walk(
     """Everything under `roots` (folders or single files), in an order fixed by the names.
 
     `exclude` holds globs, matched in any letter case against the end of each path. The paths
-    in `skip` and libraries are not entered unless they are roots, and exported files are passed
-    by. A link to a folder is followed unless it leads into a root, above one, or somewhere
+    in `skip` are not entered unless they are roots, and the files of exports and libraries are
+    passed by. A link to a folder is followed unless it leads into a root, above one, or somewhere
     already seen.
 
     `videos`, and with `cloud` the files that reading would download, come out as photos do.
@@ -82,8 +91,8 @@ class _Walker:
             except OSError as error:
                 yield Skipped(folder, _why_closed(folder, error))
                 continue
-            if folder is not root and CATALOG in entries:
-                continue
+            if CATALOG in entries:  # A library, which may have been made among photos.
+                entries = {name: e for name, e in entries.items() if not _OF_A_LIBRARY.match(name)}
             self._seen.add(real)
             if folder is not root and is_marked_as_cache(folder.name, entries):
                 yield Other(folder, "previews")

@@ -31,6 +31,8 @@ class Task(NamedTuple):
     """It joins the library, which wants its tags and its sketch too."""
     boxes: tuple[Box, ...] = ()
     """The faces of the known photo, to check its tags against."""
+    names: frozenset[str] = frozenset()
+    """Those that the file's tags have given before."""
     sketched: bool = False
     """The known photo has a sketch."""
     sidecars: tuple[Path, ...] = ()
@@ -136,7 +138,9 @@ def _findings(
         return Findings(facts, faces, [])
     sketch = None if (faces is None and task.sketched) or not is_single else sketch_of(picture)
     unread: list[Skipped] = []
-    regions = photos.read_regions(picture, task.path, unreadable=unread.append)
+    regions = photos.read_regions(
+        picture, task.path, faces=boxes, met=task.names, unreadable=unread.append
+    )
     named = [(region.name, region.box) for region in regions if region.name]
     picasa = picasa_regions(picture, task.path, task.sidecars, boxes, unread.append)
     taken = pair_boxes([region.box for region in picasa], [box for _, box in named])

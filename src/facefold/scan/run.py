@@ -146,6 +146,8 @@ class Scan:
             if is_video(file.path.name):
                 yield file, self._for_video(task, known, len(files))
                 continue
+            if len(file.sidecars) > 1 and (before := paths.photo_at(db, file.path)):
+                task = task._replace(names=frozenset(photos.tag_names(db, before)))
             if known is None:
                 yield file, task
                 continue
@@ -153,7 +155,8 @@ class Scan:
             if sketched and (not file.sidecars or was) and not (was and not was.touched):
                 yield file, Findings(photos.facts_of(db, known), None, [])
             else:
-                boxes = tuple(face.box for face in photos.faces_in(db, known.id))
+                faces = photos.faces_in(db, known.id)
+                boxes = tuple(face.box for face in faces if face.origin != "tagged")
                 yield file, task._replace(known=known.hash, boxes=boxes, sketched=sketched)
 
     def _for_video(self, task: Task, known: StoredPhoto | None, videos: int) -> Task | Outcome:

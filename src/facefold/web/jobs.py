@@ -46,7 +46,9 @@ class Job(Generic[Report]):
 
     def _run(self, folder: Path, work: Callable[[Library], Report]) -> None:
         try:
-            with Library(folder, progress=self._advance, notify=self._advance) as library:
+            with Library(
+                folder, progress=self._advance, notify=self._advance, create=False
+            ) as library:
                 self.report = work(library)
         except _Stopped:
             pass
@@ -78,6 +80,7 @@ class ExportRequest:
             mode=self.mode,
             within=known.within,
             only=known.only,
+            all_copies=known.all_copies,
             zip=known.zip,
             anew=self.anew,
         )
