@@ -79,3 +79,19 @@ def filmed(shots: Iterable[Shot], coding: Coding, seed: int = 0) -> Iterator[np.
             view[:, 2] += (0.03 * width * across, 0.03 * height * down)
             frame = cv2.warpAffine(scene, view, coding.size, borderMode=cv2.BORDER_REFLECT)
             yield cv2.add(frame, grain[random.integers(64) :][:height])
+
+
+def repeated(source: Path, path: Path, times: int) -> Path:
+    """A longer video of the same packets, which costs no encoding."""
+    with av.open(str(path), "w") as container, av.open(str(source)) as first:
+        stream = container.add_stream_from_template(first.streams.video[0])
+        length = first.streams.video[0].duration
+        for turn in range(times):
+            with av.open(str(source)) as again:
+                for packet in again.demux(video=0):
+                    if packet.size:
+                        packet.pts += turn * length
+                        packet.dts += turn * length
+                        packet.stream = stream
+                        container.mux(packet)
+    return path

@@ -72,9 +72,10 @@ class _InProcess:
 
     def submit(self, task):
         self.examined.append(task)
-        tags = tuple(sidecar.read_bytes() for sidecar in xmp_sidecars(task.path))
+        tags = tuple(sidecar.read_bytes() for sidecar in (*xmp_sidecars(task.path), *task.sidecars))
         key = (self.pack.fingerprint, read_bytes(task.path), tags, *task[1:])
-        if key not in self.remembered:
+        # Names may also come from a list of contacts further up.
+        if key not in self.remembered or task.path.with_name(".picasa.ini").exists():
             self.remembered[key] = examine(task, _networks(self.pack))
         return lambda: self.remembered[key]
 

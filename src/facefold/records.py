@@ -280,7 +280,7 @@ class Match:
     distance: float | None
     """To the nearest known person, if there is any."""
     time: float | None = None
-    """Seconds into a video."""
+    """Seconds into a video, where each face that was followed is one match."""
     page: int = 1
 
 

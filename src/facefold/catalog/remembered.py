@@ -64,6 +64,7 @@ class Export:
     jpeg: bool = False
     max_size: int | None = None
     all_copies: bool = False
+    embed_names: bool = False
 
     @property
     def is_album(self) -> bool:

@@ -6,6 +6,7 @@ from facefold.catalog.database import Database
 from facefold.catalog.migrations import MIGRATIONS, OTHER_PROGRAMS, VERSIONS
 from facefold.errors import CatalogError, NotFoundError
 from facefold.files import CATALOG, SPARE_DECISIONS
+from facefold.photos.other_libraries import check_outside_bundles
 
 _WHAT_SCANS_FIND = (
     "CREATE TABLE settings (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID",
@@ -136,6 +137,7 @@ def open_catalog(folder: Path, *, create: bool = True) -> Database:
             raise NotFoundError(
                 f"there is no library in {folder}: run `facefold scan PHOTOS` first"
             )
+        check_outside_bundles(folder)
         folder.mkdir(0o700, parents=True, exist_ok=True)
         # A folder that holds other things is not ours to lock; the catalog's own mode guards it.
         if not any(folder.iterdir()):

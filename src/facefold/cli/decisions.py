@@ -213,11 +213,17 @@ def draw(
         tuple[int, int, int, int],
         typer.Option("--box", metavar="LEFT TOP WIDTH HEIGHT", help="In the upright photo."),
     ],
+    frame: Annotated[
+        float,
+        typer.Option(
+            "--at", metavar="N", min=0, help="Seconds into a video; a TIFF's page, from 0."
+        ),
+    ] = 0,
     folder: opt.LibraryFolder = None,
 ) -> None:
     """Mark a face that the scan missed."""
     with opt.open_library(folder) as library:
-        face = library.draw(photo, box, person)
+        face = library.draw(photo, box, person, frame)
     say(f"Done: face {face.id} is {name_or_number(face.name, face.person)}.")
 
 

@@ -11,8 +11,8 @@ import typer
 from facefold.cli import options as opt
 from facefold.cli import summaries
 from facefold.cli.output import AsCsv, AsJson, note, print_json, print_table, say, write_csv
-from facefold.records import FaceFilter, PeopleFilter, Person
-from facefold.wording import count, name_or_number
+from facefold.records import Face, FaceFilter, PeopleFilter, Person
+from facefold.wording import count, name_or_number, within_file
 
 app = typer.Typer()
 
@@ -70,24 +70,37 @@ def faces(
     if as_json:
         print_json(found)
         return
+
+    def where(face: Face) -> str | None:
+        within = "" if as_csv else within_file(face.time, face.page)
+        return f"{face.path}{within}" if face.path else None
+
     _print(
         ["id", "person", "name", "state", "left", "top", "width", "height", "path"],
-        (
-            [face.id, face.person, face.name, face.state, *face.box, face.path and str(face.path)]
-            for face in found
-        ),
+        ([face.id, face.person, face.name, face.state, *face.box, where(face)] for face in found),
         as_csv,
     )
 
 
 @app.command()
-def suggest(limit: Limit = 20, as_json: AsJson = False, folder: opt.LibraryFolder = None) -> None:
-    """List groups that are probably one person, the most useful first."""
+def suggest(
+    names: Annotated[bool, typer.Option("--names", help="Only names for unnamed people.")] = False,
+    limit: Limit = 20,
+    as_json: AsJson = False,
+    folder: opt.LibraryFolder = None,
+) -> None:
+    """List likely names, and groups that are probably one person, the most useful first."""
     with opt.open_library(folder, missing="empty") as library:
-        found = library.suggestions(limit)
+        found = [] if names else library.suggestions(limit)
+        offered = library.suggested_names()[:limit] if names or not as_json else []
     if as_json:
-        print_json(found)
-    elif found:
+        print_json(offered if names else found)
+        return
+    if offered:
+        rows = ([who_is(one.person), one.name, f"{one.photos} of {one.among}"] for one in offered)
+        print_table(["who", "may be", "in photos"], rows)
+        note("Those names are from other programs. Accept one with `facefold name PERSON NAME`.")
+    if found:
         print_table(
             ["faces", "distance", "is", "the same as"],
             (
@@ -101,7 +114,7 @@ def suggest(limit: Limit = 20, as_json: AsJson = False, folder: opt.LibraryFolde
             ),
         )
         note("Answer with `facefold answer FACE FACE yes|no`, or by eye with `facefold review`.")
-    else:
+    elif not offered:
         note("No suggestions. `facefold group --full` looks again.")
 
 

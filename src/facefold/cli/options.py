@@ -43,6 +43,10 @@ Exclude = Annotated[
     list[str] | None,
     typer.Option("--exclude", metavar="GLOB", help="Leave out matching files and folders."),
 ]
+NoVideos = Annotated[bool, typer.Option("--no-videos", help="Leave videos out.")]
+Download = Annotated[
+    bool, typer.Option("--download", help="Read files that are only in iCloud or OneDrive, too.")
+]
 Method = Annotated[Literal["whispers", "felzenszwalb"], typer.Option("--method")]
 Cutoff = Annotated[
     float | None,

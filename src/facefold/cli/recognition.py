@@ -12,7 +12,7 @@ from facefold.cli import summaries
 from facefold.cli.exported import fail_if, say_why
 from facefold.cli.listing import who_is
 from facefold.cli.output import AsJson, note, print_json, print_table, say
-from facefold.wording import count
+from facefold.wording import count, within_file
 
 if TYPE_CHECKING:
     from facefold.people.roster import RosterReport
@@ -111,7 +111,7 @@ def who(
                     match.name or "unknown",
                     None if match.distance is None else f"{match.distance:.3f}",
                     " ".join(map(str, match.box)),
-                    match.path,
+                    f"{match.path}{within_file(match.time, match.page)}",
                 ]
                 for match in result.matches
             ),

@@ -30,6 +30,9 @@ Without = Annotated[
     typer.Option("--without", metavar="PERSON", help="Their photos go to nobody, from now on."),
 ]
 Everyone = Annotated[bool, typer.Option("--everyone", help="Lift an earlier --without.")]
+EmbedNames = Annotated[
+    bool, typer.Option("--embed-names", help="Put confirmed names inside the copies of JPEGs.")
+]
 Zip = Annotated[bool, typer.Option("--zip", help="A zip per person, to hand over.")]
 
 
@@ -44,10 +47,13 @@ def sort(
         ),
     ],
     all_copies: AllCopies = False,
+    embed_names: EmbedNames = False,
     link: opt.Link = None,
     dry_run: opt.DryRun = False,
     anew: opt.Anew = False,
     exclude: opt.Exclude = None,
+    no_videos: opt.NoVideos = False,
+    download: opt.Download = False,
     retry: Retry = False,
     method: opt.Method = "whispers",
     cutoff: opt.Cutoff = None,
@@ -64,11 +70,15 @@ def sort(
     if not photos:
         raise typer.BadParameter("after the photos, give OUT: where the people's folders go")
     with opt.open_library(folder, model, device, missing="create") as library:
+        if embed_names and link:
+            raise typer.BadParameter("a link is the original itself, so names cannot be put in it")
         # A bad OUT should not come to light after an hour of scanning.
         library.check_export(out, photos, anew=anew)
         scanned = library.scan(
             photos,
             exclude=exclude or (),
+            videos=not no_videos,
+            download=download,
             retry=retry,
             workers=workers,
             scheduler=scheduler,
@@ -84,6 +94,7 @@ def sort(
             only=known.only,
             zip=known.zip,
             all_copies=all_copies or known.all_copies,
+            embed_names=embed_names or (known.embed_names and not link),
             anew=anew,
         )
         status = library.status()
@@ -103,6 +114,8 @@ def sort(
 def scan(
     photos: opt.Photos,
     exclude: opt.Exclude = None,
+    no_videos: opt.NoVideos = False,
+    download: opt.Download = False,
     retry: Retry = False,
     model: opt.Model = None,
     device: opt.DeviceOption = "auto",
@@ -113,7 +126,13 @@ def scan(
     """Find the faces in new or changed files."""
     with opt.open_library(folder, model, device, missing="create") as library:
         report = library.scan(
-            photos, exclude=exclude or (), retry=retry, workers=workers, scheduler=scheduler
+            photos,
+            exclude=exclude or (),
+            videos=not no_videos,
+            download=download,
+            retry=retry,
+            workers=workers,
+            scheduler=scheduler,
         )
     summaries.scan_summary(report)
 
@@ -144,6 +163,7 @@ def export(
     everyone: Everyone = False,
     zipped: Zip = False,
     all_copies: AllCopies = False,
+    embed_names: EmbedNames = False,
     link: opt.Link = None,
     dry_run: opt.DryRun = False,
     anew: opt.Anew = False,
@@ -160,6 +180,7 @@ def export(
             everyone=everyone,
             zip=zipped,
             all_copies=all_copies,
+            embed_names=embed_names,
             anew=anew,
         )
     say_why(report.failure)
@@ -178,9 +199,14 @@ def write(
     """Write confirmed names to photo.jpg.xmp. Photos are never rewritten."""
     with opt.open_library(folder) as library:
         report = library.write_tags(photos or None, dry_run=dry_run)
-    summaries.list_skipped(report.skipped)
+    summaries.list_skipped(report.problems())
     if dry_run:
         for path in report.written:
             say(f"would tag {path}")
     written = count(len(report.written), "sidecar")
     say(f"{'Would write' if dry_run else 'Wrote'} {written}; {report.unchanged:,} up to date.")
+    if report.unconfirmed:
+        review = summaries.command("review", *opt.library_words(folder))
+        say(
+            f"Not written until you confirm them: {count(report.unconfirmed, 'face')}. See {review}"
+        )

@@ -62,6 +62,8 @@ def scan_summary(report: ScanReport) -> None:
     if report.others:
         others = (count(number, *_OTHERS[kind]) for kind, number in sorted(report.others.items()))
         say(f"Passed over {', '.join(others)}.")
+    if report.others.get("cloud"):
+        say("To read what is only in the cloud, which downloads it, add --download.")
     if report.versions:
         say(f"Recognised {count(report.versions, 'photo')} as a copy or an edit of another.")
     if tagged := report.tagged - report.from_picasa:
@@ -71,7 +73,7 @@ def scan_summary(report: ScanReport) -> None:
     if report.mentioned:
         say(
             f"Read who is in {count(report.mentioned, 'photo')} from Google Takeout or keywords; "
-            "`suggestions` and the review page offer those names."
+            "`suggest` and the review page offer those names."
         )
     if report.offline:
         say(f"Offline, and kept in the library: {count(report.offline, 'photo')}.")

@@ -1,17 +1,17 @@
 """A folder or a zip per person, as the library remembers it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from facefold.catalog import queries, recipients, remembered, settings
+from facefold.catalog import photos, queries, recipients, remembered, settings
 from facefold.catalog.database import Database
 from facefold.catalog.remembered import Export, Someone
 from facefold.decisions.names import label
 from facefold.errors import InputError
 from facefold.export.audience import Audience
-from facefold.export.rendering import Rendering
+from facefold.export.rendering import Rendering, Tags
 from facefold.export.report import ExportReport
 from facefold.export.run import export_photos
 from facefold.records import Progress
@@ -68,15 +68,27 @@ def rendering_for(db: Database, export: Export) -> Rendering:
     """A zip is made to be handed over, and so is everything from a library with a roster."""
     private = export.zip or recipients.has_roster(db)
     names = tuple(recipients.names(db, hidden=True).values()) if private else ()
-    return Rendering(jpeg=export.jpeg, max_size=export.max_size, private=private, names=names)
+    if export.embed_names and private:
+        raise InputError(
+            "a zip, or an export from a library with a roster, is made to be handed over and "
+            "carries nobody's name; leave out `embed_names=True`"
+        )
+    tags = dict(_tags(db)) if export.embed_names else None
+    return Rendering(export.jpeg, export.max_size, private=private, names=names, tags=tags)
+
+
+def _tags(db: Database) -> Iterator[tuple[str, Tags]]:
+    for file in queries.names_to_tag(db, None):
+        if file.regions and (photo := photos.by_id(db, file.photo)):
+            yield str(file.path), Tags((photo.width, photo.height), list(file.regions.values()))
 
 
 def references(db: Database, *, private: bool) -> set[str]:
     """A roster's photos are in no export. Other examples may be family photos like any."""
-    photos = recipients.roster_photos(db)
+    hashes = recipients.roster_photos(db)
     if private:
-        photos |= recipients.examples_outside(db, (each.path for each in remembered.folders(db)))
-    return photos
+        hashes |= recipients.examples_outside(db, (each.path for each in remembered.folders(db)))
+    return hashes
 
 
 def _audience(db: Database, export: Export, *, private: bool) -> Audience:

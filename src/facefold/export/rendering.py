@@ -1,5 +1,6 @@
 """How an exported file differs from its original: its name, its content and what goes with it."""
 
+import json
 import mmap
 import os
 import re
@@ -10,12 +11,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from facefold.errors import InputError, PhotoError
 from facefold.files import reason_for
-from facefold.photos.formats import VIDEO_SUFFIXES
+from facefold.photos.formats import SIGNATURE_BYTES, VIDEO_SUFFIXES, format_of
 from facefold.photos.reading import open_regular, read_bytes
 from facefold.photos.sidecars import SIDECAR_SUFFIXES, suffix_of
+from facefold.records import Box, Region
 
 PRIVATE = "private"
 """The recipe of a file that is its original, less captions."""
@@ -28,6 +32,21 @@ _LARGE_FILE = 64 * 2**20
 _WORD = re.compile(r"[^\W\d_]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _GAPS = re.compile(r"([ _,&+.-])[ _,&+.-]+")
+
+
+class Tags(NamedTuple):
+    size: tuple[int, int]
+    regions: list[Region]
+
+    def as_word(self) -> str:
+        """For a recipe, which so changes whenever a name does."""
+        regions = sorted((*region.box, region.name) for region in self.regions)
+        return quote(json.dumps([self.size, regions], separators=(",", ":")), safe="[],")
+
+    @classmethod
+    def of(cls, word: str) -> "Tags":
+        (width, height), regions = json.loads(unquote(word))
+        return cls((width, height), [Region(Box(*box), name) for *box, name in regions])
 
 
 @dataclass(frozen=True)
@@ -44,6 +63,8 @@ class Rendering:
     names: tuple[str, ...] = ()
     own: str = ""
     """The names that may stay wherever a file goes."""
+    tags: Mapping[str, Tags] | None = None
+    """What to put inside the copies of JPEGs, by the original's path."""
 
     def __post_init__(self) -> None:
         if self.max_size is not None and self.max_size < 1:
@@ -60,6 +81,8 @@ class Rendering:
         is_as_wanted = suffix in _JPEG_SUFFIXES and self.max_size is None
         if self.converts and suffix not in VIDEO_SUFFIXES and not is_as_wanted:
             steps.append(f"jpeg:{self.max_size or ''}")
+        if self.tags and path in self.tags and suffix in (*_JPEG_SUFFIXES, "jpe", "jfif"):
+            steps.append(f"names:{self.tags[path].as_word()}")
         return " ".join(steps)
 
     def alias(self, photo: str, path: str, owner: str) -> str:
@@ -131,6 +154,11 @@ def _render(path: str, recipe: str) -> Content:
         from facefold.photos.captions import remove_captions
 
         remove_captions(content)
+    if "names" in steps and format_of(bytes(content[:SIGNATURE_BYTES])) == "JPEG":
+        from facefold.photos.embedding import with_names
+
+        size, regions = Tags.of(steps["names"])
+        content = with_names(bytes(content), regions, size)
     return content
 
 

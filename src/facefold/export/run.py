@@ -94,6 +94,8 @@ class _How:
             raise InputError(f"mode is {self.mode!r}; it must be copy, hardlink or symlink")
         if self.mode != "copy" and (self.zipped or self.rendering.converts):
             raise InputError("a link is the original itself, so it cannot be zipped or converted")
+        if self.mode != "copy" and self.rendering.tags is not None:
+            raise InputError("a link is the original itself, so names cannot be put in it")
 
 
 class _ByPerson:

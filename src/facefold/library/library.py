@@ -11,8 +11,6 @@ from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import replace
 from datetime import date
 from functools import cached_property, partial
-from itertools import groupby
-from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -20,6 +18,7 @@ from facefold.catalog import (
     decisions,
     forget,
     journal,
+    mentions,
     paths,
     photos,
     queries,
@@ -36,7 +35,7 @@ from facefold.decisions.names import PersonKey
 from facefold.errors import CatalogError, InputError, NotFoundError, PhotoError
 from facefold.files import JOBS_LOCK, SPARE_DECISIONS, located, remove_partials, taking_turns
 from facefold.library.pack_in_use import adopt, adopt_own, pack_to_run
-from facefold.people import questions, ranks, when_to_group
+from facefold.people import name_suggestions, questions, ranks, when_to_group
 from facefold.photos.dates import days_between
 from facefold.records import (
     BirthReport,
@@ -49,6 +48,7 @@ from facefold.records import (
     GroupSettings,
     LinkMode,
     Match,
+    NameSuggestion,
     Notify,
     PackInUse,
     PeopleFilter,
@@ -63,7 +63,7 @@ from facefold.records import (
 )
 from facefold.scan.plan import plan_scan
 from facefold.scan.run import Scan, link_new
-from facefold.scan.versions import CHANGED, reopen, sidecar_stamps, unchanged
+from facefold.scan.versions import CHANGED, open_frame, reopen, sidecar_stamps, unchanged
 from facefold.wording import count
 
 if TYPE_CHECKING:
@@ -145,6 +145,8 @@ class Library:
         scheduler: str | None = None,
         recognize: bool = True,
         remember: bool = True,
+        videos: bool = True,
+        download: bool = False,
     ) -> ScanReport:
         """Find the faces in new or changed files under these folders or files.
 
@@ -152,6 +154,7 @@ class Library:
         `scheduler` is the address of a Dask cluster to use in place of `workers` local processes.
         Once anyone has a name, new faces are grouped at once, unless `recognize` is off.
         With `remember`, `update` scans the folders again in the same way.
+        `videos` are read after the photos. Files that are only in the cloud need `download`.
         """
         db, roots = self._db, _all_located(photos)
         globs, skipped = [exclude] if isinstance(exclude, str) else exclude, _all_located(skip)
@@ -164,11 +167,14 @@ class Library:
                 exclude=globs,
                 skip=skipped,
                 retry=retry,
+                videos=videos,
+                download=download,
                 progress=self.progress,
             )
             if remember:
                 options = {"exclude": list(globs), "skip": list(map(str, skipped))}
-                remembered.put_folders(db, filter(Path.is_dir, roots), options)
+                kinds = {"videos": videos, "download": download}
+                remembered.put_folders(db, filter(Path.is_dir, roots), {**options, **kinds})
             scan = Scan(db, plan, self._pack_in_use(), partial(import_tags, db))
             report = scan.run(partial(self._pool, pack, workers, scheduler), self.progress)
             if recognize and decisions.any_identity(db):
@@ -413,10 +419,12 @@ class Library:
         """By its id or its path. A copy gives the best version of its picture."""
         return self._photo(photo)
 
-    def picture(self, photo: int | PathLike) -> Picture:
-        """The photo's original, opened; `.pixels()` decodes it."""
-        found = self._version(photo)
-        return reopen(found.hash, paths.paths_of(self._db, found.id))
+    def picture(self, photo: int | PathLike, frame: float = 0) -> Picture:
+        """The photo's original, opened; `.pixels()` decodes it.
+
+        `frame` is seconds into a video, or a TIFF's page from 0, as `Face.frame` gives it.
+        """
+        return reopen(self._db, self._version(photo).id, frame)
 
     def thumbnail(self, face: int) -> bytes | None:
         """A square JPEG, there even while the photo is offline. Own descriptors have none."""
@@ -427,7 +435,7 @@ class Library:
         # A box from a dump, or from a tag added after the scan, came without its pixels.
         with suppress(NotFoundError, PhotoError):
             found = self.face(face)
-            return face_at(self.picture(found.photo), found.box).thumbnail
+            return face_at(self.picture(found.photo, found.frame), found.box).thumbnail
         return None
 
     def find(
@@ -470,6 +478,15 @@ class Library:
         """Who is probably one person, ordered so that few answers mend many faces."""
         with self._db.reading():
             return questions.open_suggestions(self._db, limit, offset)
+
+    def suggested_names(self) -> list[NameSuggestion]:
+        """Names for unnamed people, from keywords and Google Takeout. `name` accepts one."""
+        return name_suggestions.open_names(self._db)
+
+    def decline_name(self, person: PersonKey, name: str) -> None:
+        """Never suggest this name for this person again."""
+        with self._db.writing():
+            mentions.decline(self._db, names.resolve(self._db, person), names.clean(name))
 
     def history(self, limit: int | None = None) -> list[Decision]:
         """What `undo` would reverse, the latest first."""
@@ -604,13 +621,16 @@ class Library:
         with self._db.writing():
             return self._person(actions.set_cover(self._db, face))
 
-    def draw(self, photo: int | PathLike, box: Sequence[int], person: PersonKey) -> Face:
+    def draw(
+        self, photo: int | PathLike, box: Sequence[int], person: PersonKey, frame: float = 0
+    ) -> Face:
         """Mark a missed face: left, top, width, height. It is exported, and never an exemplar."""
         from facefold.vision.faces import face_at
 
         found = self._version(photo)
-        area = actions.box_inside(found, box)
-        face = face_at(self.picture(photo), area)
+        picture = self.picture(photo, frame)
+        area = actions.box_inside(replace(found, width=picture.width, height=picture.height), box)
+        face = replace(face_at(picture, area), frame=frame)
         with self._db.writing():
             return self.face(actions.draw(self._db, found.id, face, person))
 
@@ -691,6 +711,7 @@ class Library:
         everyone: bool = False,
         zip: bool = False,
         all_copies: bool = False,
+        embed_names: bool = False,
         anew: bool = False,
     ) -> ExportReport:
         """Bring a folder or a zip per person up to date, for the photos under `within` or for all.
@@ -698,6 +719,7 @@ class Library:
         Photos of the people in `without` go to nobody, in later exports to `out` too, until one
         asks for `everyone`. `anew` makes an export again that was deleted, and is not unplugged.
         Of a picture's copies only the best is written, unless `all_copies`.
+        `embed_names` puts the confirmed names inside the copies of JPEGs.
         The report's `failure` says whether anything was left out.
         """
         from facefold.export.deliveries import deliver
@@ -714,6 +736,7 @@ class Library:
             within=None if within is None else list(map(str, _all_located(within))),
             only=only,
             all_copies=all_copies,
+            embed_names=embed_names,
             without=[remembered.someone(db, person) for person in self._resolved(without)],
         )
         return deliver(db, asked, everyone=everyone, dry_run=dry_run, progress=self.progress)
@@ -817,14 +840,16 @@ class Library:
         )
 
     def annotate(self, matches: Iterable[Match], folder: PathLike) -> list[Path]:
-        """Write a labelled copy of each photo that `who` found faces in."""
-        from facefold.photos import open_photo
+        """Write a labelled copy of each photo that `who` found faces in, or of each such frame."""
         from facefold.plots.annotated_photos import save_annotated
 
         Path(folder).mkdir(parents=True, exist_ok=True)
+        frames: dict[tuple[Path, float], list[Match]] = {}
+        for match in matches:
+            frames.setdefault((match.path, match.time or match.page - 1), []).append(match)
         return [
-            save_annotated(open_photo(path), list(faces), Path(folder), path.stem)
-            for path, faces in groupby(matches, attrgetter("path"))
+            save_annotated(open_frame(path, frame), faces, Path(folder), path.stem)
+            for (path, frame), faces in frames.items()
         ]
 
     def write_tags(self, within: Paths | None = None, *, dry_run: bool = False) -> TagReport:
@@ -856,7 +881,8 @@ class Library:
             with db.writing():
                 for path, stamp in sidecar_stamps(report.written).items():
                     paths.restamp(db, path, stamps.get(path), stamp)
-        return replace(report, skipped=(*report.skipped, *stale))
+        waiting = sum(person.suggested for person in queries.people(db, "named", None, None, 0))
+        return replace(report, skipped=(*report.skipped, *stale), unconfirmed=waiting)
 
     # Wiring.
 

@@ -126,6 +126,8 @@ class Updater:
                 roots,
                 exclude=options["exclude"],
                 skip=[self.db.path.parent, *map(Path, options["skip"])],
+                videos=options.get("videos", True),
+                cloud=options.get("download", False),
             )
             if isinstance(found, PhotoFile)
         }

@@ -10,7 +10,7 @@ from facefold.records import NameSuggestion
 
 def open_names(db: Database) -> list[NameSuggestion]:
     """The best supported first. They are worked out again after a scan or a grouping."""
-    if settings.get(db, "rematch"):
+    if settings.get(db, "rematch") and db.writable:
         with db.writing():
             mentions.store_suggested(db, _matched(db))
     with db.reading():

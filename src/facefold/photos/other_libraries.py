@@ -4,6 +4,8 @@ import re
 from collections.abc import Container
 from pathlib import Path
 
+from facefold.errors import InputError
+
 # Photos, iPhoto and Aperture, and Capture One's catalog, which is laid out alike.
 _BUNDLE = re.compile(
     r"(?:.*\.(?:photoslibrary|photolibrary|migratedphotolibrary|aplibrary|migratedaplibrary"
@@ -39,3 +41,8 @@ def bundle_around(path: Path) -> Path | None:
     """The library of another program that `path` lies in. Nothing may be written there."""
     real = path.resolve()
     return next((each for each in (real, *real.parents) if _BUNDLE.match(each.name)), None)
+
+
+def check_outside_bundles(path: Path) -> None:
+    if bundle := bundle_around(path):
+        raise InputError(f"another program manages {bundle}; choose a folder outside it")

@@ -79,8 +79,8 @@ def plan_scan(
     exclude: Sequence[str],
     skip: Sequence[Path],
     retry: bool,
-    videos: bool = False,
-    download: bool = False,
+    videos: bool,
+    download: bool,
     progress: Progress,
 ) -> ScanPlan:
     plan, known, failed = ScanPlan(), {}, {}

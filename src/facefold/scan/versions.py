@@ -4,11 +4,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from facefold.catalog.photos import PhotoFacts
+from facefold.catalog import paths, photos
+from facefold.catalog.database import Database
 from facefold.catalog.queries import NamedFile
-from facefold.errors import PhotoError
+from facefold.errors import InputError, PhotoError
 from facefold.files import is_in_cloud, mtime_of, reason_for
 from facefold.photos import PhotoFile, Picture, open_photo, read_bytes, walk
+from facefold.photos.formats import MAX_PAGES, is_video
 from facefold.photos.kinds import touched_of, was_touched
 from facefold.records import Skipped
 from facefold.scan.examine import content_hash, file_hash
@@ -16,34 +18,33 @@ from facefold.scan.examine import content_hash, file_hash
 CHANGED = "changed since it was scanned; scan it again"
 
 
-def reopen(digest: str, places: Sequence[Path], page: int = 0) -> Picture:
-    """From the first file that still holds the photo."""
+def reopen(db: Database, photo: int, frame: float = 0) -> Picture:
+    """From the first file that still holds it. A video is too long to hash, so its size must do."""
+    stored = photos.by_id(db, photo)
+    assert stored is not None
+    duration = photos.facts_of(db, stored).duration
+    if not 0 <= frame <= (MAX_PAGES if duration is None else duration):
+        raise InputError(f"it has no frame at {frame:g}")
     problem = "the photo has no file"
-    for path in places:
+    for path in paths.paths_of(db, photo):
         try:
-            data = read_bytes(path)
-        except PhotoError as error:
-            problem = f"{path}: {error}"
-            continue
-        if content_hash(data) == digest:
-            return open_photo(data, page)
-        problem = f"{path} has {CHANGED}"
+            if duration is not None:
+                if path.stat().st_size == stored.size:
+                    return open_frame(path, frame, duration)
+            elif content_hash(data := read_bytes(path)) == stored.hash:
+                return open_photo(data, int(frame))
+            problem = f"{path} has {CHANGED}"
+        except (OSError, PhotoError) as error:
+            problem = f"{path}: {reason_for(error) if isinstance(error, OSError) else error}"
     raise PhotoError(problem)
 
 
-def frame_of(video: PhotoFacts, places: Sequence[Path], time: float) -> Picture:
-    """From the first file of the video's size. Hashing it would take too long."""
+def open_frame(path: Path, frame: float, duration: float | None = None) -> Picture:
+    if not is_video(path.name):
+        return open_photo(path, int(frame))
     from facefold.photos.video import frame_at
 
-    problem = "the video has no file"
-    for path in places:
-        try:
-            if path.stat().st_size == video.size:
-                return frame_at(path, time, video.duration)
-            problem = f"{path} has {CHANGED}"
-        except OSError as error:
-            problem = f"{path}: {reason_for(error)}"
-    raise PhotoError(problem)
+    return frame_at(path, frame, duration)
 
 
 def unchanged(files: Sequence[NamedFile]) -> tuple[list[NamedFile], list[Skipped]]:
@@ -70,9 +71,9 @@ def unchanged(files: Sequence[NamedFile]) -> tuple[list[NamedFile], list[Skipped
     return current, stale
 
 
-def sidecar_stamps(photos: Sequence[Path]) -> dict[Path, str]:
+def sidecar_stamps(files: Sequence[Path]) -> dict[Path, str]:
     return {
         one.path: one.sidecar_stamp
-        for one in walk(photos, videos=True)
+        for one in walk(files, videos=True)
         if isinstance(one, PhotoFile)
     }

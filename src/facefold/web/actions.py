@@ -72,6 +72,12 @@ def name(library: OpenLibrary, person: OneId, to: Whom) -> Outcome:
     return outcome
 
 
+@router.post("/decline-name")
+def decline_name(library: OpenLibrary, person: OneId, name: Text) -> Outcome:
+    library.decline_name(person, name)
+    return Outcome(f"{name} will not be suggested for them again")
+
+
 @router.post("/unname")
 def unname(library: OpenLibrary, person: OneId) -> Outcome:
     with _deciding(library) as outcome:
@@ -155,10 +161,14 @@ def ignore(library: OpenLibrary, faces: Ids, ignored: Annotated[bool, Body()]) -
 
 @router.post("/draw")
 def draw(
-    library: OpenLibrary, photo: OneId, box: Annotated[tuple[int, int, int, int], Body()], to: Whom
+    library: OpenLibrary,
+    photo: OneId,
+    box: Annotated[tuple[int, int, int, int], Body()],
+    to: Whom,
+    frame: Annotated[float, Body()] = 0,
 ) -> Outcome:
     with _deciding(library) as outcome:
-        face = library.draw(photo, box, _key(to))
+        face = library.draw(photo, box, _key(to), frame)
         outcome.message = f"Added {face.name or 'the face'} to this photo"
     return outcome
 

@@ -38,9 +38,9 @@ def thumbnail(library: OpenLibrary, face: Id) -> Response:
 
 
 @router.get("/photos/{photo}.jpg")
-def preview(library: OpenLibrary, photo: Id) -> Response:
+def preview(library: OpenLibrary, photo: Id, frame: float = 0) -> Response:
     with _DECODING:
-        return Response(_shrunk(library.picture(photo)), media_type="image/jpeg")
+        return Response(_shrunk(library.picture(photo, frame)), media_type="image/jpeg")
 
 
 def _asset(name: str) -> Response:

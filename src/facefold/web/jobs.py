@@ -81,6 +81,7 @@ class ExportRequest:
             within=known.within,
             only=known.only,
             all_copies=known.all_copies,
+            embed_names=known.embed_names and self.mode == "copy",
             zip=known.zip,
             anew=self.anew,
         )

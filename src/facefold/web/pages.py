@@ -1,14 +1,15 @@
 """The pages. They only read, and each costs what it shows, whatever the library's size."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
 
 from fastapi import APIRouter, Response
 
 from facefold.decisions.names import number_in
-from facefold.errors import NotFoundError
+from facefold.errors import NotFoundError, PhotoError
 from facefold.library import Library
-from facefold.records import Face, PeopleFilter, Person
+from facefold.records import Face, NameSuggestion, PeopleFilter, Person
 from facefold.web.inputs import Count, Id, OpenLibrary, RunningJobs
 from facefold.web.paging import Place, page_of_faces, page_of_people
 from facefold.web.render import html
@@ -22,6 +23,10 @@ router = APIRouter()
 
 def _page(library: Library, template: str, **values: object) -> Response:
     return html(template, latest=next(iter(library.history(1)), None), **values)
+
+
+def _offered(library: Library) -> dict[int, NameSuggestion]:
+    return {one.person.id: one for one in library.suggested_names()}
 
 
 @router.get("/")
@@ -38,6 +43,7 @@ def people(
         library,
         "people.html",
         people=found,
+        offered=_offered(library),
         show=show,
         search=search,
         question=next(iter(library.suggestions(1)), None),
@@ -66,6 +72,7 @@ def one_person(
         library,
         "person.html",
         person=found,
+        offer=None if found.name else _offered(library).get(person),
         faces=faces,
         show=show,
         companions=library.companions(person, _CHOICES),
@@ -82,8 +89,15 @@ def other_faces(
 
 @router.get("/photos/{photo}")
 def one_photo(library: OpenLibrary, photo: Id, face: Id | None = None) -> Response:
-    faces = sorted(library.faces(photo=photo), key=lambda face: face.box.left)
-    return _page(library, "photo.html", photo=library.photo(photo), faces=faces, chosen=face)
+    """Of a video, the frame with that face, or else with the first."""
+    faces = sorted(library.faces(photo=photo), key=lambda one: (one.frame, one.box.left))
+    frame = next((one.frame for one in (*(f for f in faces if f.id == face), *faces)), 0)
+    found = library.photo(photo)
+    if frame and found.duration is None:  # Each page of a TIFF has a size of its own.
+        with suppress(PhotoError):
+            page = library.picture(photo, frame)
+            found = replace(found, width=page.width, height=page.height)
+    return _page(library, "photo.html", photo=found, faces=faces, chosen=face, frame=frame)
 
 
 @router.get("/suggestions")

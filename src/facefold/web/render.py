@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from facefold.records import Person
-from facefold.wording import count, name_or_number
+from facefold.wording import clock, count, name_or_number, within_file
 
 FAULT = "this is a fault in facefold. Its terminal has the details"
 
@@ -35,9 +35,9 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(name_or_number=name_or_number)
+_TEMPLATES.globals.update(name_or_number=name_or_number, within_file=within_file)
 _TEMPLATES.filters.update(
-    counted=count, called=called, sentence=sentence, with_commands=_with_commands
+    clock=clock, counted=count, called=called, sentence=sentence, with_commands=_with_commands
 )
 
 

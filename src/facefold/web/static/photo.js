@@ -47,7 +47,8 @@ function pointAt(event) {
 async function finish() {
   const to = await pickPerson("Who is it?");
   setDrawing(false);
-  if (to !== undefined) act("draw", { photo: Number(frame.dataset.photo), box, to });
+  const where = { photo: Number(frame.dataset.photo), frame: Number(frame.dataset.frame) };
+  if (to !== undefined) act("draw", { ...where, box, to });
 }
 
 on("click", "#draw", () => setDrawing(sketch.hidden));
