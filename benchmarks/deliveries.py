@@ -21,8 +21,12 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from benchmarks.timing import DATA, TEST_PACK, print_markdown, timed
+from facefold import Library
+from facefold.records import Box
 
 Row = tuple[object, ...]
+LABELLED = Box(125, 125, 1, 1)
+"""An LFW label is about the face in the middle. Other faces in its photo have none."""
 
 
 def facefold(library: Path, *words: object, check: bool = True) -> subprocess.CompletedProcess:
@@ -32,6 +36,13 @@ def facefold(library: Path, *words: object, check: bool = True) -> subprocess.Co
 
 def digest(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()
+
+
+def unzipped(path: Path) -> list[bytes]:
+    if not path.exists():
+        return []
+    with zipfile.ZipFile(path) as archive:
+        return [archive.read(name) for name in archive.namelist()]
 
 
 def event_rows(root: Path, options: argparse.Namespace) -> Iterator[Row]:
@@ -55,17 +66,31 @@ def event_rows(root: Path, options: argparse.Namespace) -> Iterator[Row]:
         if stopped:
             enrolled = facefold(library, "enroll", "--roster", roster, "--checked", check=False)
         facefold(library, "export", out, "--zip", "--only", "named")
-        shares, wrong = [], []
-        for name in guests:
-            got = []
-            if (out / f"{name}.zip").exists():
-                with zipfile.ZipFile(out / f"{name}.zip") as archive:
-                    got = [owner[digest(archive.read(each))] for each in archive.namelist()]
-            assert not {path for _, path in got} & set(selfies.values())
-            shares.append(sum(who == name for who, _ in got) / (len(photos[name]) - 1))
-            wrong += [f"{path.name} to {name}" for who, path in got if who != name]
+        shares, wrong, beside = [], 0, []
+        with Library(library) as opened:
+            for name in guests:
+                got = [owner[digest(content)] for content in unzipped(out / f"{name}.zip")]
+                assert not {path for _, path in got} & set(selfies.values())
+                shares.append(sum(who == name for who, _ in got) / (len(photos[name]) - 1))
+                for path in (path for who, path in got if who != name):
+                    faces = [face for face in opened.faces(photo=path) if face.name == name]
+                    if any(face.box.overlap(LABELLED) for face in faces):
+                        wrong += 1
+                        print(f"wrong: {path.name} to {name}", file=sys.stderr)
+                    else:
+                        beside.append(path)
+                        print(f"beside: {path.name} to {name}", file=sys.stderr)
+            opted_out = guests[:20].tolist()
+            opened.export(out, zip=True, without=opted_out)
+        given = {
+            owner[digest(each)][1] for zipped in out.glob("*.zip") for each in unzipped(zipped)
+        }
+        theirs = {path for name in opted_out for path in photos[name]} - {*selfies.values()}
+        others = {path for _, path in owner.values()} - theirs - {*selfies.values()}
         refused = enrolled.stderr.count("left out line")
-        yield seed, stopped, refused, float(np.mean(shares)), len(wrong), "; ".join(wrong)
+        leaked = f"{len(theirs & given)} of {len(theirs)}"
+        arrived = float(np.mean(shares))
+        yield seed, stopped, refused, arrived, wrong, len(beside), leaked, len(others - given)
         shutil.rmtree(library), shutil.rmtree(out)
 
 
@@ -98,7 +123,8 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as root:
         if options.what == "event":
-            header = ["Seed", "Stopped", "Refused", "Arrived", "Labelled as another", "Which"]
+            header = ["Seed", "Stopped", "Refused", "Arrived", "Wrong", "By an unlabelled face"]
+            header += ["Leaked from 20 opt-outs", "Others withheld"]
             print_markdown(header, event_rows(Path(root), options))
         else:
             print_markdown(["Command", "Seconds", "Share"], update_rows(Path(root), options))

@@ -7,12 +7,14 @@ import pytest
 from PIL import Image
 
 from examples.make_sample import orl_faces, side_by_side
+from facefold import Library
+from facefold.catalog import recipients
 from facefold.decisions.roster import read_roster
 from facefold.errors import DecisionError, InputError
 from facefold.people import regroup
 from facefold.people.references import dominant, look_alikes
-from facefold.records import Box
-from tests.export.shelf import unzipped
+from facefold.records import Box, GroupSettings
+from tests.export.shelf import picture, unzipped
 from tests.support import QuickLibrary
 
 ANNA, BO, CY, DEE, ABSENT = 1, 5, 10, 11, 40
@@ -99,6 +101,25 @@ def test_names_that_do_not_fit_their_faces_stop_it(event, roster, tmp_path, seco
     with pytest.raises(DecisionError, match="checked=True"):
         event.enroll(second[0], photo)
     assert event.enroll(second[0], photo, checked=True).used == 1
+
+
+def test_a_doubtful_face_reaches_a_guest_only_once_it_is_confirmed(tmp_path):
+    rng = np.random.default_rng(0)
+    faces = np.eye(64)[0] + rng.normal(0, 0.04, (21, 64))
+    faces[20] = np.eye(64)[0] + 1.5 * np.eye(64)[1]
+    paths = [tmp_path / f"{number}.jpg" for number in range(21)]
+    for number, path in enumerate(paths):
+        path.write_bytes(picture(10 * number))
+    with Library(tmp_path / "library") as library:
+        ids = library.add_descriptors(faces, match_distance=0.6, photos=paths)
+        library.assign("Anna", ids[0])
+        library.group(GroupSettings(cutoff=0.6))
+        assert library.export(tmp_path / "family", zip=True).exported == 21
+        recipients.note_examples(library._db, [library.face(ids[0]).photo], roster=True)
+        report = library.export(tmp_path / "out", zip=True)
+        assert (report.exported, [each.path for each in report.doubtful]) == (19, [paths[20]])
+        library.confirm(ids[20])
+        assert library.export(tmp_path / "out", zip=True).exported == 20
 
 
 def test_the_very_same_face_is_never_two_people(event, roster):

@@ -79,6 +79,22 @@ def confirmed(db: Database) -> set[tuple[str, int]]:
     return set(db.rows(sql))
 
 
+def confirmed_faces(db: Database) -> list[int]:
+    return db.column(f"SELECT id FROM faces WHERE {CONFIRMED}")
+
+
+def only_by(db: Database, faces: Collection[int]) -> set[tuple[str, int]]:
+    """Each photo and person who has no face in it but these."""
+    return set(
+        db.rows(
+            f"""SELECT hash, person FROM {_FACES_IN_ANY_VERSION}
+            WHERE faces.photo IN (SELECT photo FROM faces WHERE id {AMONG}) AND person
+            GROUP BY hash, person HAVING min(faces.id {AMONG})""",
+            [listed(faces)] * 2,
+        )
+    )
+
+
 def with_hidden_people(db: Database) -> set[str]:
     return showing(db, db.column("SELECT person FROM identities WHERE hidden"))
 

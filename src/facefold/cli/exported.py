@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from facefold.cli.output import note, say, with_flags
-from facefold.cli.summaries import _parts, list_skipped
+from facefold.cli.summaries import list_skipped, parts
 from facefold.records import Skipped
 from facefold.wording import count
 
@@ -45,10 +45,11 @@ def _list_briefly(skipped: Iterable[Skipped], verb: str) -> None:
 def export_summary(report: ExportReport, out: Path, dry_run: bool) -> None:
     _list_briefly(report.skipped, "could not export")
     _list_briefly(report.kept, "left")
+    list_skipped(report.doubtful, "held back")
     if dry_run:
         for change in report.changes:
             say(f"would {change.action} {change.path}")
-    changes = _parts(
+    changes = parts(
         (report.written, "added"),
         (report.moved, "moved"),
         (report.removed, "removed"),
@@ -63,10 +64,10 @@ def export_summary(report: ExportReport, out: Path, dry_run: bool) -> None:
         f"{'Would export' if dry_run else 'Exported'} {count(report.exported, 'photo')} "
         f"to {folders}{out}" + (f" (files: {changes})." if changes else ".")
     )
-    if left_out := _parts(
+    if left_out := parts(
         (report.without_people, "with nobody to sort them by"),
         (report.hidden, "of hidden people only"),
-        (report.not_chosen, "left out by --only"),
+        (report.not_chosen, "of nobody who is to get them"),
         (report.withheld, "withheld"),
         (report.references, "that people were enrolled from"),
         (report.duplicates, "with an identical or a better copy"),

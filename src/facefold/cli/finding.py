@@ -100,7 +100,7 @@ def find(
     if as_json:
         print_json(found)
     elif out and report:
-        where = out.with_name(next(iter(report.folders), out.name)) if zipped else out
+        where = Path(out.resolve().parent, *report.folders) if zipped else out
         export_summary(report, where, dry_run)
     else:
         _list(found)

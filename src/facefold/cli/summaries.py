@@ -1,4 +1,4 @@
-"""What a scan, a grouping and an export did, in words that account for every file."""
+"""What a scan and a grouping did, in words that account for every file."""
 
 from __future__ import annotations
 
@@ -7,14 +7,10 @@ import shlex
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from facefold.cli.output import note, say
 from facefold.records import ScanReport, Skipped, Status
 from facefold.wording import count
-
-if TYPE_CHECKING:
-    from facefold.export import ExportReport
 
 _OTHERS = {
     "video": ("video", None),
@@ -40,7 +36,7 @@ def list_skipped(skipped: Iterable[Skipped], verb: str = "skipped") -> None:
         note(f"{verb} {one.path}: {one.reason}")
 
 
-def _parts(*counted: tuple[int, str]) -> str:
+def parts(*counted: tuple[int, str]) -> str:
     return ", ".join(f"{number:,} {what}" for number, what in counted if number)
 
 
@@ -51,12 +47,12 @@ def scan_summary(report: ScanReport) -> None:
         note(f"read only a part of {path}: it is damaged or incomplete")
     photos = count(report.analysed + report.known + report.unchanged - report.videos, "photo")
     videos = f" and {count(report.videos, 'video')}" if report.videos else ""
-    parts = _parts(
+    kinds = parts(
         (report.analysed, f"new, with {count(report.faces, 'face')}"),
         (report.known, "known by their content"),
         (report.unchanged, "unchanged"),
     )
-    say(f"Scanned {photos}{videos}" + (f": {parts}." if parts else "."))
+    say(f"Scanned {photos}{videos}" + (f": {kinds}." if kinds else "."))
     if report.skipped:
         say(f"Could not read {count(len(report.skipped), 'file')}, listed above and in `status`.")
     if report.others:
@@ -87,29 +83,3 @@ def people_summary(status: Status) -> None:
         f"The library has {count(status.people, 'person', 'people')}{named}, "
         f"and {count(status.seen_once, 'face')} seen only once."
     )
-
-
-def export_summary(report: ExportReport, out: Path, dry_run: bool) -> None:
-    list_skipped(report.skipped, "could not export")
-    list_skipped(report.kept, "left")
-    if dry_run:
-        for change in report.changes:
-            say(f"would {change.action} {change.path}")
-    changes = _parts(
-        (report.written, "added"),
-        (report.moved, "moved"),
-        (report.removed, "removed"),
-        (report.unchanged, "there already"),
-        (report.sidecars, "sidecar changed" if report.sidecars == 1 else "sidecars changed"),
-    )
-    folders = f"{count(len(report.folders), 'folder')} in " if len(report.folders) > 1 else ""
-    say(
-        f"{'Would export' if dry_run else 'Exported'} {count(report.exported, 'photo')} "
-        f"to {folders}{out}" + (f" (files: {changes})." if changes else ".")
-    )
-    if left_out := _parts(
-        (report.without_people, "with nobody to sort them by"),
-        (report.duplicates, "with an identical or a better copy"),
-        (report.not_exported, "for the reasons above"),
-    ):
-        say(f"Not exported: {left_out}.")

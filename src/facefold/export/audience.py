@@ -19,6 +19,8 @@ class Audience:
     only: Only | None = None
     confirmed: Set[tuple[str, int]] = frozenset()
     """Each photo and person with a confirmed face."""
+    doubtful: Set[tuple[str, int]] = frozenset()
+    """Those that wait for confirmation, whatever `only` says."""
     withheld: Set[str] = frozenset()
     """The photos of people who opted out."""
     references: Set[str] = frozenset()
@@ -43,6 +45,8 @@ class Audience:
 
     def _chooses(self, photo: str, person: Person) -> bool:
         number, name = person
+        if (photo, number) in self.doubtful:
+            return False
         if self.only == "confirmed" and (photo, number) not in self.confirmed:
             return False
         return bool(name) or self.only is None

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from facefold.catalog import photos, queries, recipients, remembered, settings
+from facefold.catalog import decisions, photos, queries, recipients, remembered, settings
 from facefold.catalog.database import Database
 from facefold.catalog.remembered import Export, Someone
 from facefold.decisions.names import label
@@ -14,7 +14,11 @@ from facefold.export.audience import Audience
 from facefold.export.rendering import Rendering, Tags
 from facefold.export.report import ExportReport
 from facefold.export.run import export_photos
-from facefold.records import Progress
+from facefold.records import Progress, Skipped
+
+_FEW_FACES = 5
+_LIKELY = 0.75
+"""The share of the match distance under which even a large group may be the same person."""
 
 
 def deliver(
@@ -61,7 +65,14 @@ def deliver(
         starting=lambda: remembered.put_export(db, export),
         progress=progress,
     )
-    return replace(report, opted_out=tuple(label(db, each) for each in _opted_out(db, without)))
+    path_of = {each.hash: each.path for each in appearances if each.hash not in outranked}
+    doubts = (
+        Skipped(path_of[photo], f"it may not show {label(db, person)}; confirm or reject the face")
+        for photo, person in sorted(audience.doubtful)
+        if photo in path_of and photo not in audience.withheld
+    )
+    opted_out = tuple(label(db, each) for each in _opted_out(db, without))
+    return replace(report, opted_out=opted_out, doubtful=tuple(doubts))
 
 
 def rendering_for(db: Database, export: Export) -> Rendering:
@@ -97,6 +108,7 @@ def _audience(db: Database, export: Export, *, private: bool) -> Audience:
     return Audience(
         only=export.only,
         confirmed=recipients.confirmed(db) if export.only == "confirmed" else frozenset(),
+        doubtful=_doubtful(db, export),
         withheld=_withheld(db, export.without) if export.without else frozenset(),
         references=references(db, private=is_chosen),
         hidden=recipients.with_hidden_people(db),
@@ -108,15 +120,35 @@ def _audience(db: Database, export: Export, *, private: bool) -> Audience:
     )
 
 
+def _doubtful(db: Database, export: Export) -> set[tuple[str, int]]:
+    if export.only == "confirmed" or not (
+        recipients.has_roster(db) and (export.zip or export.only)
+    ):
+        return set()
+    from facefold.export.doubts import doubtful
+
+    return doubtful(db)
+
+
 def _withheld(db: Database, without: Sequence[Someone]) -> set[str]:
-    """Their photos, and those about which the library would ask whether it is them."""
+    """Their photos, and those about which the library would ask whether it is them.
+
+    It asks about a large group even at long odds, which must not cost that person every photo.
+    """
+    pack = settings.pack(db)
+    likely = _LIKELY * pack.match_distance if pack else 0
     sure = set(_opted_out(db, without))
     people = set(sure)
     faces = {face for each in without if each.person not in sure for face in each.faces}
     with closing(queries.open_questions(db)) as questions:
         for question in questions:
-            if {question.person, question.other} & sure:
-                people.update(filter(None, (question.person, question.other)))
+            if sure.isdisjoint(sides := {question.person, question.other}):
+                continue
+            others = list(filter(None, sides - sure))
+            if question.distance < likely or all(
+                decisions.size(db, p) <= _FEW_FACES for p in others
+            ):
+                people.update(others)
                 faces.add(question.other_face)
     return recipients.showing(db, people, faces)
 

@@ -39,7 +39,7 @@ class ExportReport:
     hidden: int
     """Those that show only hidden people."""
     not_chosen: int
-    """Those that `only` gives to nobody."""
+    """Those that `only`, or a doubt, gives to nobody."""
     withheld: int
     """Those that show someone who opted out, or may."""
     references: int
@@ -68,6 +68,8 @@ class ExportReport:
     """Why OUT is not what was asked for. None if it is."""
     opted_out: tuple[str, ...] = ()
     """The people whose photos are withheld."""
+    doubtful: tuple[Skipped, ...] = ()
+    """Photos that a guest gets only once their face in it is confirmed."""
 
 
 @dataclass
