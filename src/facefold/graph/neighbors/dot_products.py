@@ -33,9 +33,10 @@ def _features() -> list[str]:
             listed = binding.get_host_cpu_features().flatten()
         except RuntimeError:  # LLVM cannot list them on every system.
             listed = ""
-        if (numba.config.CPU_NAME or binding.get_host_cpu_name()).startswith("apple-m"):
-            listed += ",+dotprod"  # All of these have it, listed or not.
-    return [name for name in listed.split(",") if numba.config.ENABLE_AVX or "avx" not in name]
+        name = numba.config.CPU_NAME or binding.get_host_cpu_name()
+        if name.startswith(("apple-m", "neoverse-", "oryon-")):
+            listed += ",+dotprod"  # These ARM families all have it, and LLVM does not list it.
+    return [one for one in listed.split(",") if numba.config.ENABLE_AVX or "avx" not in one]
 
 
 _FEATURES = _features()
