@@ -36,6 +36,8 @@ def store_descriptors(
     if boxes is not None and any(len(box) != 4 for box in boxes):
         raise InputError("each box is four numbers: left, top, width, height")
     met: dict[PhotoKey, StoredPhoto] = {}
+    known: dict[tuple[int, str], int] = {}  # By photo and hash of the descriptor.
+    sizes: dict[int, int] = {}
     faces = []
     for row, descriptor in enumerate(descriptors):
         if keys is None:
@@ -44,15 +46,18 @@ def store_descriptors(
             photo = met[keys[row]] = _photo_of(db, keys[row], fingerprint)
         else:
             photo = seen
-        stored = photos.faces_in(db, photo.id, fingerprint)
-        vector = descriptor.astype("<f4").tobytes()
-        face = next((face.id for face in stored if face.vector == vector), None)
-        if face is None:
+        if photo.id not in sizes:
+            stored = photos.faces_in(db, photo.id, fingerprint)
+            sizes[photo.id] = len(stored)
+            known |= {(photo.id, content_hash(x.vector)): x.id for x in stored[::-1] if x.vector}
+        key = photo.id, content_hash(descriptor.astype("<f4").tobytes())
+        if key not in known:
             # A box and a photo identify a face, so faces that have no box each get a made-up one.
-            box = Box(len(stored), 0, 1, 1) if boxes is None else Box(*map(int, boxes[row]))
+            box = Box(sizes[photo.id], 0, 1, 1) if boxes is None else Box(*map(int, boxes[row]))
             found = FoundFace(box, 1.0, float(quality[row]), descriptor, b"")
-            face = photos.add_face(db, photo, found, "detected")
-        faces.append(face)
+            known[key] = photos.add_face(db, photo, found, "detected")
+            sizes[photo.id] += 1
+        faces.append(known[key])
     return faces
 
 
