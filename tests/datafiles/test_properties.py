@@ -2,10 +2,11 @@ import contextlib
 import csv
 import io
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facefold.datafiles import Hints
+from facefold.datafiles import Hints, layout
 from facefold.datafiles.formats import read_any_text
 from facefold.errors import InputError
 from facefold.records import quiet
@@ -41,3 +42,23 @@ def test_what_a_csv_writer_wrote_comes_back(edges, separator, quoting, preamble)
 def test_any_text_gives_data_or_an_input_error(start, text, kind):
     with contextlib.suppress(InputError):
         assert len(read_any_text(f"{start}{text}\n", ".txt", Hints(kind), quiet).names)
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.sampled_from([*"1a-.\n\t ,", "1,2\n", "1 2\n", "3\t4\n"]), max_size=12),
+    st.sampled_from(", \t"),
+)
+def test_numpy_splits_rows_as_the_csv_module_does(pieces, separator):
+    def read():
+        try:
+            return [
+                x.tolist() for x in layout.read_body("".join(pieces) + "\n", separator, 1, 0, 2)
+            ]
+        except InputError as error:
+            return str(error)
+
+    quickly = read()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(layout, "_PLAIN", b"")
+        assert read() == quickly

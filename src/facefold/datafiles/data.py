@@ -21,6 +21,8 @@ class Network:
     """As listed: a repeated edge is there twice."""
     lengths: bool = False
     """Whether the file calls its weights distances, so that less means closer."""
+    matrix: bool = False
+    """Whether the file is a matrix, which does not say if its rows or columns are the sources."""
 
     @property
     def weighted(self) -> bool:

@@ -53,7 +53,11 @@ def number_nodes(cells: Cells) -> tuple[Names, NDArray[Any]]:
         whole = cells.astype(np.int64)
         digits = (10 ** np.arange(1, 19)).searchsorted(whole, "right") + 1
         if (np.strings.str_len(cells) == digits).all():  # Not so with 007, +7 or -7.
-            return np.unique(whole, return_inverse=True)
+            if whole.max() > 4 * whole.size:
+                return np.unique(whole, return_inverse=True)
+            used = np.zeros(whole.max() + 1, bool)  # Much quicker than sorting them.
+            used[whole] = True
+            return np.flatnonzero(used), (used.cumsum(dtype=np.int32) - 1)[whole]
     seen: dict[str, int] = defaultdict(count().__next__)
     codes = np.fromiter(map(seen.__getitem__, cells.flat), np.int32).reshape(cells.shape)
     names = np.array(list(seen), object)

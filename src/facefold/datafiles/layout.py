@@ -1,10 +1,13 @@
 """From text to a table, by the `csv` module: its separator, titles, header and comments."""
 
 import csv
+import io
 import re
+import string
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from operator import itemgetter
 
@@ -33,6 +36,7 @@ _ALIGNED_NUMBERS = re.compile(r"(\s*[-+]?(\d+([.,]\d+|\.)?|\.\d+)([eE][-+]?\d+)?
 _SAMPLE_ROWS = 200
 _MOST_TITLES = 20
 _BATCH_CELLS = 20_000
+_PLAIN = f"{string.ascii_letters}{string.digits}+-._:/@\n".encode()
 
 
 def sample_lines(text: str) -> list[str]:
@@ -119,11 +123,29 @@ def read_table(
 
     width = max(width, len(header))
     header = header and header + [""] * (width - len(header))
-    body = as_arrays(islice(rows(text, separator), start, None), width)
+    body = read_body(text, separator, sample[start][0], start, width)
     return Table(*body, header, numeric, separator, hints)
 
 
-def as_arrays(body: Iterator[Row], width: int) -> tuple[Cells, NDArray[np.int64]]:
+def read_body(
+    text: str, separator: str, line: int, skipped: int, width: int
+) -> tuple[Cells, NDArray[np.int64]]:
+    """The cells, and each row's line. The first row is on `line`, after `skipped` others.
+
+    NumPy splits the rows several times faster, where there is nothing in them to interpret.
+    """
+    body = text.split("\n", line - 1)[-1].rstrip("\n")
+    mark = "\t" if separator == BLANKS and " " not in body else separator
+    if body and not body.encode().translate(None, _PLAIN + mark.encode()):
+        with suppress(ValueError):  # Rows differ in length.
+            stream = io.BytesIO(body.encode())
+            cells = np.loadtxt(stream, np.dtypes.StringDType(), None, mark, ndmin=2)
+            if cells.shape == (body.count("\n") + 1, width) and cells.all():
+                return cells, np.arange(line, line + len(cells))
+    return _as_arrays(islice(rows(text, separator), skipped, None), width)
+
+
+def _as_arrays(body: Iterator[Row], width: int) -> tuple[Cells, NDArray[np.int64]]:
     """In batches, so that a large file's cells are never all Python strings at once."""
     batches, batch, lines = [], [], array("q")
     for line, cells in body:

@@ -13,7 +13,7 @@ from scipy import sparse
 from facefold.datafiles.data import Data, Network, Points
 from facefold.datafiles.edges import network, read_weights
 from facefold.datafiles.hints import Hints
-from facefold.datafiles.layout import BLANKS, as_arrays, rows
+from facefold.datafiles.layout import BLANKS, read_body, rows
 from facefold.datafiles.table import Table, floats
 from facefold.datafiles.text import take_comments
 from facefold.errors import InputError
@@ -28,7 +28,8 @@ def read_matrix_market(text: str, hints: Hints, notify: Notify) -> Data:
     from scipy.io import mminfo
 
     banner = text[: text.index("\n")]
-    body = rows(take_comments(text, replace(hints, comments=True))[0], BLANKS)
+    text = take_comments(text, replace(hints, comments=True))[0]
+    body = rows(text, BLANKS)
     line, size = next(body, (1, []))
     try:
         header = io.BytesIO(f"{banner}\n{' '.join(size)}\n".encode())
@@ -44,7 +45,8 @@ def read_matrix_market(text: str, hints: Hints, notify: Notify) -> Data:
     dense, mirrored = form == "array", symmetry == "symmetric"
     if height != width and (mirrored or not dense):
         raise InputError(f"line {line}: a graph's matrix is square, not {height} x {width}")
-    table = Table(*as_arrays(body, 1 if dense else 2 + (field != "pattern")), [], [], BLANKS, hints)
+    entries = read_body(text, BLANKS, line + 1, 1, 1 if dense else 2 + (field != "pattern"))
+    table = Table(*entries, [], [], BLANKS, hints)
     ends = floats(table.cells[:, : 0 if dense else 2]) - 1
     one_sided = not dense and ((ends[:, 0] < ends[:, 1]).all() or (ends[:, 0] > ends[:, 1]).all())
     if dense:
@@ -68,7 +70,7 @@ def read_matrix_market(text: str, hints: Hints, notify: Notify) -> Data:
     weights = np.ones(len(table)) if field == "pattern" else read_weights(table, [2]).ravel()
     again = (ends[:, 0] != ends[:, 1]) & mirrored
     ends, weights = np.vstack([ends, ends[again, ::-1]]), np.append(weights, weights[again])
-    return network(np.arange(1, height + 1), ends, weights)
+    return replace(network(np.arange(1, height + 1), ends, weights), matrix=True)
 
 
 def read_square(table: Table) -> Network:
@@ -82,7 +84,8 @@ def read_square(table: Table) -> Network:
         if across != down:
             raise table.fault(row, f"this row is named {down!r}, and its column {across!r}")
     names = np.array(side, object) if side else np.arange(1, len(table) + 1)
-    return Network(names, sparse.coo_array(read_weights(table, list(range(extra, table.width)))))
+    weights = read_weights(table, list(range(extra, table.width)))
+    return Network(names, sparse.coo_array(weights), matrix=True)
 
 
 def read_npy(path: Path, hints: Hints) -> Data:
@@ -113,7 +116,7 @@ def from_array(array: NDArray[Any], hints: Hints) -> Data:
     for row, _ in np.argwhere(array < 0)[:1]:
         raise InputError(f"row {row} holds a negative number, which a graph cannot")
     if kind == graph == "matrix":
-        return Network(np.arange(height), sparse.coo_array(array.astype(np.float64)))
+        return Network(np.arange(height), sparse.coo_array(array.astype(np.float64)), matrix=True)
     ends = array[:, :2]
     if kind == "edges" and width in (2, 3) and ((ends % 1 == 0) & (ends < 2.0**53)).all():
         names, ends = np.unique(ends.astype(np.int64), return_inverse=True)
