@@ -10,7 +10,7 @@ from benchmarks.timing import print_markdown, timed
 
 CALLS = {
     "importing Numba and SciPy alone": "import numba, scipy.sparse",
-    "`neighbor_graph`": "graph.neighbor_graph(np.eye(9, dtype='f4'), k=2)",
+    "`neighbor_graph`": "graph.neighbor_graph(np.random.rand(7000, 9).astype('f4'), k=2)",
     "`whispers`": "graph.whispers(np.ones((9, 9)))",
     "`pagerank`": "graph.pagerank(np.ones((9, 9)))",
     "`felzenszwalb`": "graph.felzenszwalb(np.ones((9, 9)), scale=1)",

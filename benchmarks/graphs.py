@@ -1,4 +1,4 @@
-"""Seeded random graphs of three shapes, with about ten edges a node and in no helpful order."""
+"""Seeded random graphs with planted groups."""
 
 import argparse
 import tracemalloc
@@ -11,7 +11,7 @@ SHAPES = ("planted", "power-law", "hub")
 
 
 def make_graph(shape: str, nodes: int, *, directed: bool) -> tuple[sparse.csr_array, np.ndarray]:
-    """An unweighted graph, and each node's planted group.
+    """An unweighted graph, and each node's planted group. Ten edges a node, in random order.
 
     All shapes have groups of 50 that hold nine in ten edges. In `planted` the nodes are alike; in
     `power-law` their degrees follow Pareto's law; in `hub` one node is joined to all the others.
@@ -30,14 +30,30 @@ def make_graph(shape: str, nodes: int, *, directed: bool) -> tuple[sparse.csr_ar
     ]
     if shape == "hub":
         ends, others = np.r_[ends, np.arange(nodes)], np.r_[others, np.zeros(nodes, int)]
-    names = rng.permutation(nodes).astype(np.int32)
+    names = rng.permutation(nodes)
+    return _from_pairs(names[ends], names[others], nodes, directed), names.argsort() // 50
+
+
+def planted_partition(
+    nodes: int, degree: int, size: int, between: float, shuffled: bool
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """Groups of `size`, with a share of edges `between` them. In a row, unless shuffled."""
+    rng = np.random.default_rng(0)
+    ends = rng.integers(nodes, size=nodes * degree // 2)
+    fellows = ends // size * size + rng.integers(size, size=len(ends))
+    others = np.where(rng.random(len(ends)) < between, rng.integers(nodes, size=len(ends)), fellows)
+    names = rng.permutation(nodes) if shuffled else np.arange(nodes)
+    return _from_pairs(names[ends], names[others], nodes, False), names.argsort() // size
+
+
+def _from_pairs(ends, others, nodes: int, directed: bool) -> sparse.csr_array:
     keep = ends != others
-    pairs = names[ends[keep]], names[others[keep]]
+    pairs = ends[keep].astype(np.int32), others[keep].astype(np.int32)
     graph = sparse.csr_array((np.ones(keep.sum()), pairs), shape=(nodes, nodes))
     if not directed:
         graph = graph + graph.T
     graph.data[:] = 1
-    return graph, names.argsort() // 50
+    return graph
 
 
 def to_networkit(graph: sparse.csr_array, *, directed: bool):

@@ -1,7 +1,11 @@
-"""The neighbour graph against faiss's HNSW, build included, at equal recall."""
+"""The neighbour graph against faiss's HNSW, IVF and flat indexes and blocked BLAS, at equal recall.
+
+A peer's time is its build, plus its search of a twentieth of the vectors times twenty.
+"""
 
 import argparse
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,6 +14,7 @@ from benchmarks.timing import print_markdown, timed
 from facefold.graph import neighbor_graph
 
 SHAPES = ("faces", "clusters", "manifold", "unstructured")
+EFFORTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024)
 
 
 def make_vectors(shape: str, count: int, size: int) -> np.ndarray:
@@ -44,22 +49,66 @@ class Truth:
         return float(np.mean([np.isin(true, got).mean() for true, got in pairs if len(true)]))
 
 
-def time_hnsw(vectors: np.ndarray, k: int, truth: Truth, links: int) -> tuple[float, float]:
-    """Seconds and recall at the least `efSearch` that reaches 0.98, or else at 1,024.
+def time_search(vectors: np.ndarray, search: Callable[[np.ndarray], object]) -> float:
+    return 20 * timed(lambda: search(vectors[: len(vectors) // 20]))[0]
 
-    The search is timed on a twentieth of the vectors, and multiplied.
-    """
+
+def time_index(
+    index, vectors: np.ndarray, k: int, truth: Truth, setting: str, efforts: Sequence[int]
+):
+    """Seconds and recall at the least effort that reaches 0.98, or else at the last."""
     import faiss
 
-    index = faiss.IndexHNSWFlat(vectors.shape[1], links, faiss.METRIC_INNER_PRODUCT)
-    build, _ = timed(lambda: index.add(vectors))
-    for effort in (16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024):
-        index.hnsw.efSearch = effort
+    build, _ = timed(lambda: (index.train(vectors), index.add(vectors)))
+    for effort in efforts:
+        if setting:
+            faiss.ParameterSpace().set_index_parameter(index, setting, effort)
         recall = truth.recall(list(index.search(vectors[truth.rows], k + 1)[1]))
         if recall >= 0.98:
             break
-    part = vectors[: len(vectors) // 20]
-    return build + 20 * timed(lambda: index.search(part, k + 1))[0], recall
+    return build + time_search(vectors, lambda part: index.search(part, k + 1)), recall
+
+
+def time_hnsw(vectors: np.ndarray, k: int, truth: Truth, links: int) -> tuple[float, float]:
+    import faiss
+
+    index = faiss.IndexHNSWFlat(vectors.shape[1], links, faiss.METRIC_INNER_PRODUCT)
+    return time_index(index, vectors, k, truth, "efSearch", EFFORTS[7:])
+
+
+def time_ivf(vectors: np.ndarray, k: int, truth: Truth, _: int) -> tuple[float, float]:
+    """`sqrt(n)` lists, trained on 40 vectors each."""
+    import faiss
+
+    lists = math.isqrt(len(vectors))
+    index = faiss.index_factory(vectors.shape[1], f"IVF{lists},Flat", faiss.METRIC_INNER_PRODUCT)
+    index.cp.max_points_per_centroid, index.cp.min_points_per_centroid = 40, 1
+    return time_index(index, vectors, k, truth, "nprobe", EFFORTS)
+
+
+def time_flat(vectors: np.ndarray, k: int, truth: Truth, _: int) -> tuple[float, float]:
+    import faiss
+
+    return time_index(faiss.IndexFlatIP(vectors.shape[1]), vectors, k, truth, "", [0])
+
+
+def time_blas(vectors: np.ndarray, k: int, truth: Truth, _: int) -> tuple[float, float]:
+    """Blocks of NumPy's products. Only what beats the k-th best of a first part is sorted."""
+
+    def search(queries: np.ndarray) -> list[np.ndarray]:
+        found = []
+        for top in range(0, len(queries), 250):
+            block = queries[top : top + 250] @ vectors.T
+            floors = np.partition(block[:, :8192], -k - 1)[:, -k - 1]
+            for row, floor in zip(block, floors, strict=True):
+                near = np.flatnonzero(row >= floor)
+                found.append(near[np.argpartition(row[near], -k - 1)[-k - 1 :]])
+        return found
+
+    return time_search(vectors, search), truth.recall(search(vectors[truth.rows]))
+
+
+PEERS = {"HNSW": time_hnsw, "IVF": time_ivf, "flat": time_flat, "BLAS": time_blas}
 
 
 def measure(shape: str, count: int, size: int, options: argparse.Namespace) -> Iterator[object]:
@@ -68,11 +117,10 @@ def measure(shape: str, count: int, size: int, options: argparse.Namespace) -> I
     search = {"k": k, "recall": options.recall, "cutoff": options.cutoff}
     seconds, graph = timed(lambda: neighbor_graph(vectors, **search), 1 + 4 * (count < 20_000))
     recall = truth.recall([graph[[row]].indices for row in truth.rows])
-    yield from (shape, f"{count:,} x {size}", seconds, f"{recall:.3f}")
-    runs = [time_hnsw(vectors, k, truth, links) for links in options.links]
-    if runs:
-        peer, recall = min(runs, key=lambda run: (run[1] < 0.98, run[0]))
-        yield from (peer, f"{recall:.3f}", f"{peer / seconds:.1f}x")
+    runs = [PEERS[peer](vectors, k, truth, options.links) for peer in options.peers]
+    yield from (shape, f"{count:,} x {size}")
+    yield from (f"{time:.3g} ({share:.3f})" for time, share in [(seconds, recall), *runs])
+    yield f"{min(runs)[0] / seconds:.1f}x" if runs else ""
 
 
 def main() -> None:
@@ -83,13 +131,12 @@ def main() -> None:
     parser.add_argument("--recall", type=float, default=0.98, help="what facefold is asked for")
     parser.add_argument("--cutoff", type=float, help="count only neighbours under this distance")
     parser.add_argument("--k", type=int, default=30)
-    parser.add_argument(
-        "--links", nargs="*", type=int, default=[16, 32], help="HNSW's M; the best one counts"
-    )
+    parser.add_argument("--links", type=int, default=16, help="HNSW's M")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     options = parser.parse_args()
     neighbor_graph(make_vectors("clusters", 60_000, 16), k=1)  # Compiles, or loads the cache.
     print_markdown(
-        ("data", "vectors", "facefold s", "recall", "HNSW s", "recall", "speed-up"),
+        ("data", "vectors", "facefold s (recall)", *options.peers, "speed-up"),
         (
             list(measure(shape, count, size, options))
             for shape in options.shapes

@@ -4,42 +4,87 @@ from scipy import sparse
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score, pairwise_distances
 
+from benchmarks.point_sets import DESIGN, HELD_OUT, topics
+from benchmarks.words import make_words
 from facefold import graph
-from facefold.clustering import ClusterSettings, cluster_data, point_graph, typical_scale
-from facefold.datafiles.data import Network, Points
+from facefold.clustering import ClusterSettings, cluster_data
+from facefold.datafiles.data import Network, Points, Words
 from facefold.errors import InputError
 from facefold.estimators import ChineseWhispers, Felzenszwalb
-from facefold.graph import affinities, felzenszwalb, whispers
+
+both = pytest.mark.parametrize("kind", [ChineseWhispers, Felzenszwalb])
 
 
+@both
 @pytest.mark.parametrize(("count", "clusters"), [(30, 3), (600, 4), (1000, 100)])
-def test_defaults_find_few_large_and_many_small_clusters(count, clusters):
+def test_defaults_find_few_large_and_many_small_clusters(kind, count, clusters):
     points, truth = make_blobs(count, n_features=20, centers=clusters, random_state=5)
-    labels = whispers(affinities(point_graph(points))).labels
-    assert adjusted_rand_score(truth, labels) > 0.98
+    assert adjusted_rand_score(truth, kind().fit_predict(points)) > 0.98
 
 
-@pytest.mark.parametrize("unit", [2.0**-20, 1, 2.0**20])
-def test_the_default_scale_follows_the_unit(unit):
+@both
+@pytest.mark.parametrize("unit", [2.0**-60, 1, 2.0**60])
+def test_defaults_follow_two_moons_in_any_unit(kind, unit):
     points, truth = make_moons(400, noise=0.05, random_state=1)
-    distances = point_graph(points * unit)
-    labels = felzenszwalb(distances, scale=typical_scale(distances), min_size=40)
-    assert all(len(set(truth[labels == label])) == 1 for label in set(labels))
-    assert labels.max() < 6
+    assert adjusted_rand_score(truth, kind().fit_predict(points * unit)) == 1
 
 
+@pytest.mark.parametrize(("sets", "hdbscan"), [(DESIGN, 0.75), (HELD_OUT, 0.74)])
+def test_defaults_beat_the_mean_that_the_benchmark_gives_hdbscan(data, sets, hdbscan):
+    made = [make() for make in sets.values()]
+    for kind in (ChineseWhispers, Felzenszwalb):
+        assert np.mean([adjusted_rand_score(y, kind().fit_predict(x)) for x, y in made]) > hdbscan
+
+
+@both
 @pytest.mark.parametrize("points", [[[1.0, 2.0]], [[1.0, 2.0]] * 2, [[1.0, 2.0]] * 50])
-def test_one_point_and_duplicates_are_one_cluster(points):
-    distances = point_graph(np.array(points))
-    assert not whispers(affinities(distances)).labels.any()
-    assert not felzenszwalb(distances, scale=typical_scale(distances)).any()
+def test_one_point_and_duplicates_are_one_cluster(kind, points):
+    assert not kind().fit_predict(points).any()
 
 
-def test_a_cosine_radius_links_all_within_it():
-    points = np.random.default_rng(0).normal(size=(40, 5))
-    distances = pairwise_distances(points, metric="cosine")
-    found = point_graph(points, metric="cosine", radius=0.5).toarray()
-    assert found == pytest.approx(distances * (distances <= 0.5))
+@both
+def test_heaps_of_duplicates_are_a_cluster_each(kind):
+    truth = np.arange(300) % 3
+    assert kind().fit_predict(np.eye(3)[truth]).tolist() == truth.tolist()
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "precomputed"])
+def test_stating_a_chosen_setting_changes_nothing(metric):
+    points, _ = make_blobs(600, cluster_std=2, random_state=0)
+    points = pairwise_distances(points) if metric == "precomputed" else points
+    chosen = ChineseWhispers(metric=metric).fit(points)
+    assert chosen.n_neighbors_ == 30
+    stated = ChineseWhispers(30, metric=metric, weighting="uniform")
+    assert (stated.fit_predict(points) == chosen.labels_).all()
+    chosen = Felzenszwalb(metric=metric).fit(points)
+    for name in ("scale", "min_size", "n_neighbors"):
+        stated = Felzenszwalb(metric=metric, **{name: getattr(chosen, f"{name}_")})
+        assert (stated.fit_predict(points) == chosen.labels_).all()
+
+
+def test_plain_whispers_and_stated_settings_are_the_textbook_methods():
+    points, _ = make_blobs(600, random_state=0)
+    distances = graph.neighbor_graph(points, k=12, metric="euclidean")
+    plain = graph.whispers(graph.affinities(distances)).labels
+    assert (ChineseWhispers(12, plain=True).fit_predict(points) == plain).all()
+    textbook = graph.felzenszwalb(distances, scale=2, min_size=3)
+    assert (Felzenszwalb(2, min_size=3, n_neighbors=12).fit_predict(points) == textbook).all()
+
+
+@both
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_tf_idf_with_some_empty_texts(kind, metric):
+    texts, truth = topics(400)
+    texts = sparse.vstack([texts, sparse.csr_array((20, texts.shape[1]))])
+    labels = kind(metric=metric).fit_predict(texts)
+    assert adjusted_rand_score([*truth, *[-1] * 20], labels) > 0.9
+
+
+@pytest.mark.parametrize(("count", "radius"), [(300, None), (3500, 2)])
+def test_words_cluster_as_on_all_their_edges(count, radius):
+    words = np.array([*make_words(count), "tete", "tete"], object)
+    expected = graph.felzenszwalb(graph.string_graph(words, radius=radius), scale=0.2, min_size=1.5)
+    assert adjusted_rand_score(expected, cluster_data(Words(words), ClusterSettings()).labels) == 1
 
 
 @pytest.mark.parametrize("count", [300, 3000])

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -69,3 +73,28 @@ def test_ten_people_give_ten_groups(pack_folder, tmp_path):
     whispers(nodes, adjacency, 2000)
     parts = [{truth[node.file_path] for node in part} for part in connected_components(nodes)]
     assert sorted(map(list, parts)) == [[subject] for subject in subjects]
+
+
+def test_bystanders_are_left_out_or_have_no_truth(data, pack_folder):
+    people = [sorted(folder.iterdir()) for folder in sorted((data / "lfw").glob("*/"))]
+    paths = [path for own in [own for own in people if len(own) >= 5][10:20] for path in own[:5]]
+    nodes, adjacency = course.graph_from_photos(paths, model=pack_folder)
+    assert [(node.file_path, node.truth) for node in nodes] == [(p, p.parent.name) for p in paths]
+    everyone, _ = course.graph_from_photos(paths, model=pack_folder, bystanders=True)
+    assert len(everyone) > len(paths) == sum(node.truth is not None for node in everyone)
+    whispers(nodes, adjacency, 2000)
+    assert [len({node.truth for node in part}) for part in connected_components(nodes)] == [1] * 10
+
+
+def test_pyplot_has_the_figures_that_a_student_expects_to_see():
+    code = """
+import sys
+from facefold import course, plots
+plots.plot_convergence([3, 2])
+assert "matplotlib.pyplot" not in sys.modules
+graph, _ = course.plot_graph(*course.graph_from_descriptors([[1, 0], [1, 0.1]], 0.5))
+import matplotlib.pyplot as plt
+labels = plots.plot_convergence([3, 2])
+assert list(map(plt.figure, plt.get_fignums())) == [graph, labels]
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | {"MPLBACKEND": "agg"})

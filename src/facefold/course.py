@@ -1,5 +1,6 @@
 """The pieces of the CogWorks face-clustering project, by their names, over `facefold.graph`."""
 
+import math
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,7 +14,7 @@ from facefold import graph
 from facefold.errors import InputError, photo_as_input
 from facefold.graph import Weighting
 from facefold.people.grouping import NOBODY, FaceSet, group_faces
-from facefold.records import Notify, quiet
+from facefold.records import Box, Notify, quiet
 
 if TYPE_CHECKING:
     from facefold.plots import Axes, Figure
@@ -49,17 +50,25 @@ class Node:
 def estimate_cutoff(descriptors: ArrayLike, match_distance: float) -> float:
     """One cutoff for plain Whispers, read off how a library would group these faces.
 
-    It stops short of the nearest two faces of different people, unless that would leave someone's
-    face without an edge.
+    It is the library's own, or else the largest under it at which Whispers keeps apart everyone
+    whom the library does. No face of theirs is left without an edge.
     """
     faces = FaceSet.of(descriptors)
     grouping = group_faces(faces, match_distance)
-    person, cutoff = grouping.person[:, None], grouping.calibration.cutoff
+    person, placed = grouping.person, grouping.person != NOBODY
     found, distances = graph.nearest(faces.descriptors, _ESTIMATE_NEIGHBORS)
-    same = (grouping.person[found] == person) & (person != NOBODY)
+    same = (person[found] == person[:, None]) & placed[:, None]
     to_own = np.where(same, distances, np.inf).min(axis=1, initial=np.inf)
-    needed = 1.001 * to_own[np.isfinite(to_own)].max(initial=0)
-    return float(max(needed, distances[~same].min(initial=cutoff)))
+    needed = 1.001 * float(to_own[np.isfinite(to_own)].max(initial=0))
+    rows, cutoff = np.indices(found.shape)[0], grouping.calibration.cutoff
+    while cutoff > max(needed, match_distance / 10):
+        near = distances < cutoff
+        edges = sparse.coo_array((near[near], (rows[near], found[near])), (len(found),) * 2)
+        runs = (graph.whispers(edges, seed=seed).labels[placed] for seed in range(3))
+        if all(len(set(zip(x, person[placed], strict=True))) == len(set(x)) for x in runs):
+            break
+        cutoff *= 0.97
+    return float(max(needed, cutoff))
 
 
 def graph_from_photos(
@@ -68,10 +77,12 @@ def graph_from_photos(
     cutoff: float | None = None,
     weighting: Weighting = "uniform",
     model: str | os.PathLike[str] | None = None,
+    bystanders: bool = False,
     notify: Notify = quiet,
 ) -> tuple[list[Node], Adjacency]:
-    """A node for each face in the photos, whose `truth` is the name of its photo's folder.
+    """A node for each photo's main face, whose `truth` is the name of the photo's folder.
 
+    The main face is large and near the middle. `bystanders` adds the others, with no `truth`.
     `model` is a pack's name or folder. Without a `cutoff`, one is estimated from the faces.
     """
     from facefold.photos import open_photo
@@ -82,23 +93,35 @@ def graph_from_photos(
         raise InputError("paths must be a list of photos, such as sorted(folder.rglob('*.jpg'))")
     pack = find_pack(model, notify)
     networks = pack.load()
-    sources: list[Path] = []
+    sources: list[tuple[Path, str | None]] = []
     descriptors: list[Any] = []
     for path in map(Path, paths):
         with photo_as_input(path):
-            faces = find_faces(open_photo(path), networks)
+            picture = open_photo(path)
+            faces = find_faces(picture, networks)
         if not faces:
             notify(f"no face in {path}")
-        sources += [path] * len(faces)
-        descriptors += [face.descriptor for face in faces]
+        faces = sorted(
+            faces, key=lambda face: -_prominence(face.box, picture.width, picture.height)
+        )
+        for place, face in enumerate(faces[: None if bystanders else 1]):
+            sources.append((path, None if place else path.absolute().parent.name))
+            descriptors.append(face.descriptor)
     if not descriptors:
         raise InputError("there is no face in these photos")
     if cutoff is None:
         cutoff = estimate_cutoff(descriptors, pack.match_distance)
     nodes, adjacency = graph_from_descriptors(descriptors, cutoff, weighting=weighting)
-    for node, path in zip(nodes, sources, strict=True):
-        node.file_path, node.truth = path, path.absolute().parent.name
+    for node, source in zip(nodes, sources, strict=True):
+        node.file_path, node.truth = source
     return nodes, adjacency
+
+
+def _prominence(box: Box, width: int, height: int) -> float:
+    """A face's size, which counts for half a fifth of the photo away from its middle."""
+    left, top, across, down = box
+    off_centre = math.hypot((left + across / 2) / width - 0.5, (top + down / 2) / height - 0.5)
+    return math.sqrt(across * down) / (1 + (off_centre / 0.2) ** 2)
 
 
 def graph_from_descriptors(
@@ -149,11 +172,11 @@ def connected_components(nodes: Iterable[Node]) -> list[list[Node]]:
 
 
 def plot_graph(nodes: Sequence[Node], adjacency: Adjacency) -> tuple["Figure", "Axes"]:
-    """A spring layout, with a colour for each label."""
+    """A spring layout, with a colour for each label. `plt.show()` and notebooks show it."""
     from facefold import plots
 
     figure = plots.plot_graph(_among(nodes, adjacency), [node.label for node in nodes])
-    return figure, figure.axes[0]
+    return plots.with_pyplot(figure), figure.axes[0]
 
 
 def _among(nodes: Sequence[Node], adjacency: Adjacency) -> Any:

@@ -56,7 +56,15 @@ def test_a_matrix_of_distances_gets_a_way_out(command, answer, saved):
     assert "for distances, say --method felzenszwalb" in command("cluster", file)[2]
     found = answer("cluster", file, "--method", "felzenszwalb")
     assert clusters(found) == {frozenset("ab"), frozenset("cd")}
-    assert "with --scale 0.5 --min-size 1\n" in command("cluster", file, "--scale", 0.5)[2]
+    assert "with --scale 0.5 --min-size 2\n" in command("cluster", file, "--scale", 0.5)[2]
+
+
+@pytest.mark.parametrize("method", ["whispers", "felzenszwalb"])
+def test_the_printed_settings_give_the_same_clusters(command, tmp_path, method):
+    np.save(file := tmp_path / "points.npy", np.random.default_rng(0).normal(size=(200, 2)) ** 3)
+    _, table, notes = command("cluster", file, "--method", method)
+    settings = notes.split(" with ")[1].split(",")[0].split()
+    assert "--neighbors" in settings and command("cluster", file, *settings)[1] == table
 
 
 def test_standardizing_points(answer, saved):
@@ -95,6 +103,25 @@ def test_rank_agrees_with_networkx(answer, saved, solver):
         rows = answer("rank", file, "--alpha", 0.7, "--around", "a", "--solver", solver, *option)
         assert {row["node"]: row["score"] for row in rows} == pytest.approx(expected)
         assert [row["node"] for row in rows] == sorted(expected, key=expected.get, reverse=True)
+
+
+def test_rank_asks_how_to_read_a_column_stochastic_matrix(command, answer, saved):
+    file = saved(",a,b,c\na,0,1,1\nb,0.5,0,0\nc,0.5,0,0\n")
+    status, _, errors = command("rank", file, "--initial", "b")
+    assert status == 1 and "say --sources columns; if a row does, --sources rows" in errors
+    edges = saved("from,to,weight\na,b,1\na,c,1\nb,a,0.5\nc,a,0.5\n", "edges.csv")
+    assert answer("rank", file, "--sources", "rows") == answer("rank", edges)
+    assert answer("rank", file, "--sources", "columns")[0]["node"] == "a"
+    assert "takes a matrix" in command("rank", edges, "--sources", "columns")[2]
+
+
+def test_rank_traces_its_iterations(command, answer, saved, tmp_path):
+    words = "rank", saved("a,b\nb,a\nb,c\n"), "--trace", "--initial", "b", "--alpha", 0.5
+    assert [row["score"] for row in answer(*words)[:6]] == pytest.approx(
+        [0, 1, 0, 5 / 12, 1 / 6, 5 / 12]
+    )
+    table = command(*words, "--plot", tmp_path / "trace.png")[1].splitlines()
+    assert table[0].split() == ["iteration", "a", "b", "c"] and (tmp_path / "trace.png").exists()
 
 
 def test_rank_says_when_it_does_not_converge(command, saved, tmp_path):
@@ -162,9 +189,13 @@ def test_segment(answer, command, tmp_path):
 
 def test_eigenfaces_reach_the_reference_on_orl(answer, data, tmp_path):
     options = "--query", data / "orl/s7/9.pgm", "--plot", tmp_path / "faces.png"
+    options += "--query", data / "graphs/beach.ppm"
     found = answer("eigenfaces", data / "orl", "--components", 40, *options)
     assert found["recognition"]["accuracy"] == 0.885
-    assert found["queries"][0]["person"] == "s7"
+    face, beach = found["queries"]
+    assert (face["verdict"], face["person"]) == ("known", "s7")
+    assert (beach["verdict"], beach["person"]) == ("not a face", None)
+    assert beach["residual"] > face["residual"]
 
 
 def test_eigenfaces_of_a_table(answer, command, saved, tmp_path):
@@ -173,3 +204,5 @@ def test_eigenfaces_of_a_table(answer, command, saved, tmp_path):
     assert found["axes"][0] == pytest.approx([0.6, 0.8])
     rows = csv.DictReader(io.StringIO(command("eigenfaces", file, "--csv")[1]))
     assert {row["item"]: round(float(row["y1"])) for row in rows} == {"a": -5, "b": 0, "c": 5}
+    rows = csv.DictReader(io.StringIO(command("eigenfaces", file, "--csv", "--whiten")[1]))
+    assert [float(row["y1"]) for row in rows] == pytest.approx([-1, 0, 1])

@@ -102,3 +102,16 @@ def test_grey_and_backdrop():
     image = np.array([[[250, 250, 100], [10, 20, 240]]], np.uint8)
     assert grey(image).tolist() == [[200, 90]]
     assert grey(mask_backdrop(image, (0, 0, 255))).tolist() == [[200, 0]]
+
+
+@pytest.mark.parametrize(("count", "width", "rank"), [(6, 20, 6), (20, 6, 6), (8, 8, 2)])
+def test_the_three_factors_multiply_to_the_centred_samples(count, width, rank):
+    random = np.random.default_rng(0)
+    samples = random.normal(size=(count, rank)) @ random.normal(size=(rank, width))
+    space = fit_eigenfaces(samples)
+    right = space.right_vectors
+    assert right.T @ right == pytest.approx(np.eye(len(space.components)))
+    product = right * space.deviations @ space.components
+    assert product == pytest.approx((samples - space.mean) / np.sqrt(count))
+    assert space.truncated(2).right_vectors.shape == (count, 2)
+    assert np.abs(space.project(samples, whiten=True)).max() < np.sqrt(count)

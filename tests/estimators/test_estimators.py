@@ -71,8 +71,11 @@ def test_unknown_metric():
         Felzenszwalb(metric="affinity").fit(POINTS)
 
 
-def test_eigenfaces_match_pca():
-    ours, theirs = Eigenfaces(0.95).fit(POINTS), PCA(0.95).fit(POINTS)
+@pytest.mark.parametrize("whiten", [False, True])
+def test_eigenfaces_match_pca(whiten):
+    ours, theirs = (kind(0.95, whiten=whiten).fit(POINTS) for kind in (Eigenfaces, PCA))
+    assert ours.explained_variance_ == pytest.approx(theirs.explained_variance_)
+    assert ours.singular_values_ == pytest.approx(theirs.singular_values_)
     assert ours.n_components_ == theirs.n_components_
     assert ours.explained_variance_ratio_ == pytest.approx(theirs.explained_variance_ratio_)
     assert ours.transform(POINTS) == pytest.approx(theirs.transform(POINTS))

@@ -9,7 +9,13 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from sklearn.metrics import adjusted_rand_score
 
 from facefold.errors import InputError
-from facefold.graph import felzenszwalb, radius_graph, spanning_forest, string_graph
+from facefold.graph import (
+    felzenszwalb,
+    felzenszwalb_grid,
+    radius_graph,
+    spanning_forest,
+    string_graph,
+)
 from tests.graph import slow
 
 
@@ -19,6 +25,15 @@ def test_labels_and_forest_follow_the_definition(seed, symmetric, scale, min_siz
     labels, tree = slow.felzenszwalb(graph, scale, min_size)
     assert felzenszwalb(graph, scale=scale, min_size=min_size).tolist() == labels
     assert slow.edges_of(spanning_forest(graph, scale=scale, min_size=min_size)) == tree
+
+
+@given(slow.seeds)
+def test_a_grid_of_settings_gives_each_one_its_labels(seed):
+    graph = slow.random_graph(seed, symmetric=False)
+    grid = list(felzenszwalb_grid(graph, [0.1, 1], [4, 1, 2]))
+    assert len(grid) == 6
+    for scale, min_size, labels in grid:
+        assert (labels == felzenszwalb(graph, scale=scale, min_size=min_size)).all()
 
 
 def test_the_default_forest_is_a_minimum_one():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from facefold.errors import InputError
-from facefold.graph import nearest, neighbor_graph, radius_graph, string_graph
+from facefold.graph import _string_graph, nearest, neighbor_graph, radius_graph, string_graph
 from tests.graph import slow
 
 metrics = st.sampled_from(["cosine", "euclidean"])
@@ -134,7 +134,7 @@ def test_too_few_vectors_give_no_edges(vectors):
         ([[1, 1]], {"queries": [[1, 1, 1]]}, "queries have 3"),
         ([1, 2, 3], {}, "2-D"),
         (np.ones((3, 0)), {}, "2-D"),
-        (sparse.eye_array(3), {}, "dense"),
+        (sparse.eye_array(3, 300, k=-1), {}, "row 0 of vectors is all zeros"),
         ([[1]], {"k": 0}, "k must"),
         ([[1]], {"k": 2.5}, "k must"),
         ([[1]], {"metric": "manhattan"}, "metric"),
@@ -169,6 +169,39 @@ def test_words_are_joined_by_edit_distance(words, radius):
     edits = {(i, j): levenshtein(words[i], words[j]) for i, j in pairs}
     expected = {pair: d for pair, d in edits.items() if radius is None or d <= radius}
     assert slow.edges_of(string_graph(words, radius=radius)) == expected
+
+
+@given(st.lists(st.text("abé😀", max_size=7), max_size=40), st.integers(0, 3))
+def test_the_index_finds_what_all_pairs_do(words, radius):
+    edges = {p: d for p, d in slow.edges_of(string_graph(words)).items() if d <= radius}
+    least = [
+        min([d for (i, _), d in edges.items() if i == at and d] or [0]) for at in range(len(words))
+    ]
+    closest = {(i, j): d for (i, j), d in edges.items() if d in (0, least[i], least[j])}
+    for cost in (1e-9, 1e9):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(_string_graph, "_HASH_COST", cost)
+            patch.setattr(_string_graph, "_CANDIDATE_COST", cost)
+            assert slow.edges_of(string_graph(words, radius=radius)) == edges
+            assert slow.edges_of(string_graph(words, radius=radius, closest=True)) == closest
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+@pytest.mark.parametrize("width", [40, 300])
+def test_sparse_rows_are_searched_as_dense_ones(metric, width):
+    rows = sparse.random_array((60, width), density=0.3, rng=0, format="csr")[[*range(60), 0]]
+    dense = rows.toarray()
+    for queries in (None, dense[:5], rows[:5]):
+        found = nearest(sparse.coo_matrix(rows), 4, queries=queries, metric=metric)[1]
+        expected = nearest(dense, 4, queries=None if queries is None else dense[:5], metric=metric)
+        assert found == pytest.approx(expected[1]) and found[0, 0] == 0
+    radius = 1.001 * np.median(found)
+    within = slow.edges_of(radius_graph(dense, radius, metric=metric))
+    assert slow.edges_of(radius_graph(rows, radius, metric=metric)) == pytest.approx(within)
+    assert nearest(rows[:1], 3, metric=metric)[0].shape == (1, 0)
+    rows.data[rows.indptr[7]] = np.nan
+    with pytest.raises(InputError, match="row 7 of vectors holds NaN"):
+        nearest(rows, 4, metric=metric)
 
 
 def test_a_long_word_list_is_taken_in_blocks():

@@ -120,8 +120,59 @@ def test_only_the_ratios_of_weights_matter(factor):
         {"personalization": [1, np.nan]},
         {"personalization": [1, np.inf]},
         {"personalization": {2: 1}},
+        {"initial": [0, 0]},
+        {"initial": {2: 1}},
+        {"trace": True, "solver": "linear"},
+        {"sources": "diagonals"},
     ],
 )
 def test_a_bad_option_is_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
         pagerank(np.ones((2, 2)), **options)
+
+
+TEXTBOOK = np.array(
+    [[0, 0, 1, 1 / 2], [1 / 3, 0, 0, 0], [1 / 3, 1 / 2, 0, 1 / 2], [1 / 3, 1 / 2, 0, 0]]
+)
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        TEXTBOOK,
+        TEXTBOOK.round(2),
+        TEXTBOOK * [1, 1, 0, 1],
+        np.array([[0, 1, 1], [1, 0, 0], [0, 0, 0]]),
+    ],
+)
+def test_a_column_stochastic_matrix_needs_its_reading_said(matrix):
+    for form in (matrix, sparse.csc_array(matrix)):
+        with pytest.raises(InputError, match=r'sources="columns".*sources="rows"'):
+            pagerank(form)
+        for sources, dense in (("rows", matrix), ("columns", matrix.T)):
+            expected = slow.pagerank(dense, 0.85, np.ones(len(dense)))
+            assert pagerank(form, sources=sources).scores == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [TEXTBOOK.T, np.full((3, 3), 0.33), [[0, 1, 1], [0, 0, 0], [0, 0, 0]], nx.DiGraph(TEXTBOOK)],
+)
+def test_rows_that_sum_to_one_trees_and_networkx_leave_no_doubt(graph):
+    assert pagerank(graph).converged
+
+
+def test_the_trace_is_the_power_iteration_from_the_start_vector():
+    run = pagerank(TEXTBOOK, sources="columns", alpha=1, initial={1: 5}, trace=True)
+    steps = [np.linalg.matrix_power(TEXTBOOK, i)[:, 1] for i in range(run.iterations + 1)]
+    assert run.trace == pytest.approx(np.array(steps))
+    assert run.scores == pytest.approx(np.array([12, 4, 9, 6]) / 31)
+    assert pagerank(TEXTBOOK.T).trace is None
+
+
+@both_solvers
+def test_a_start_at_the_answer_ends_at_once_and_any_other_reaches_it(solver):
+    graph = nx.karate_club_graph()
+    answer = pagerank(graph, tol=1e-13)
+    assert pagerank(graph, initial=answer.by_node(), solver=solver).iterations <= 2
+    assert pagerank(graph, initial={3: 1}, solver=solver).scores == pytest.approx(answer.scores)

@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.graphs import make_graph
 from facefold.errors import InputError
-from facefold.graph import affinities, neighbor_graph, whispers, whispers_steps
+from facefold.graph import _whispers, affinities, neighbor_graph, whispers, whispers_steps
 from tests.graph import slow
 
 
@@ -18,7 +18,7 @@ def star(leaves):
     return dense
 
 
-@pytest.mark.parametrize("most_nodes", [30, 200])  # Many votes are counted in another way.
+@pytest.mark.parametrize("most_nodes", [30, 200])
 @given(slow.seeds)
 def test_a_step_follows_the_definition(most_nodes, seed):
     graph = slow.random_graph(seed, symmetric=True, most_nodes=most_nodes)
@@ -34,10 +34,13 @@ def test_a_step_follows_the_definition(most_nodes, seed):
         labels = run.labels
 
 
+@pytest.mark.parametrize("edges_for_rounds", [200, 10**6])
 @given(slow.seeds)
-def test_a_run_ends_where_no_visit_changes_a_label(seed):
+def test_a_run_ends_where_no_visit_changes_a_label(edges_for_rounds, seed):
     graph = slow.random_graph(seed, symmetric=True, most_nodes=100)
-    run, dense = whispers(graph, seed=seed), graph.toarray()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_whispers, "_EDGES_FOR_ROUNDS", edges_for_rounds)
+        run, dense = whispers(graph, seed=seed), graph.toarray()
     assert run.converged
     for node, label in enumerate(run.labels):
         assert slow.allowed_labels(dense, run.labels, node) == {label}
@@ -102,6 +105,12 @@ def test_planted_groups_are_found_alike_on_any_number_of_threads(on_threads):
 def test_a_hub_does_not_flood_the_graph(seed):
     graph, _ = make_graph("hub", 20_000, directed=False)
     assert np.bincount(whispers(graph, seed=seed).labels).max() < 2000
+
+
+def test_pairs_that_vote_in_one_round_do_not_swap_labels_for_ever():
+    nodes = np.arange(400_000)
+    run = whispers(sparse.csr_array((np.ones(len(nodes)), (nodes, nodes ^ 1))))
+    assert run.converged and (run.labels == nodes // 2).all()
 
 
 def test_inverse_square_weights_split_near_duplicates_off_and_stay_finite():

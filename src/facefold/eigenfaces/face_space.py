@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -46,11 +45,20 @@ class FaceSpace:
     """The first `nu` eigenfaces as orthonormal rows: `U` transposed."""
     spectrum: Floats
     """The standard deviation along every eigenface, kept or not, in falling order."""
+    right_vectors: Floats
+    """`V`, the other factor: a row for each fitted sample, and orthonormal columns. Column `i` says
+    how much of each sample went into eigenface `i`."""
 
     @property
     def deviations(self) -> Floats:
         """The standard deviation along each of `components`."""
         return self.spectrum[: len(self.components)]
+
+    @property
+    def explained_variance(self) -> Floats:
+        """The variance along each of `components`, with `n - 1` as the divisor, as in `PCA`."""
+        count = len(self.right_vectors)
+        return self.deviations**2 * (count / (count - 1))
 
     @property
     def variance_kept(self) -> Floats:
@@ -66,15 +74,21 @@ class FaceSpace:
         """The same space with only its first eigenfaces."""
         if not 1 <= components <= len(self.components):
             raise InputError(f"components must be from 1 to {len(self.components)}")
-        return replace(self, components=self.components[:components])
+        return replace(
+            self,
+            components=self.components[:components],
+            right_vectors=self.right_vectors[:, :components],
+        )
 
-    def project(self, samples: ArrayLike) -> Floats:
-        """`y = U^T (f - mu)` for each sample `f`."""
-        return self._centred(samples) @ self.components.T
+    def project(self, samples: ArrayLike, *, whiten: bool = False) -> Floats:
+        """`y = U^T (f - mu)` for each sample `f`. `whiten` scales each to a variance of 1."""
+        coordinates = self._centred(samples) @ self.components.T
+        return coordinates / self._whitening() if whiten else coordinates
 
-    def reconstruct(self, coordinates: ArrayLike) -> Floats:
-        """`U y + mu` for each row `y`, flat."""
+    def reconstruct(self, coordinates: ArrayLike, *, whiten: bool = False) -> Floats:
+        """`U y + mu` for each row `y`, flat. `whiten` is as it was given to `project`."""
         rows = as_rows(coordinates, len(self.components))
+        rows = rows * self._whitening() if whiten else rows
         return np.asarray(rows @ self.components * self.scale + self.mean)
 
     def unlikeness(self, samples: ArrayLike, *, coverage: float = 0.95) -> Unlikeness:
@@ -100,6 +114,11 @@ class FaceSpace:
 
     def _centred(self, samples: ArrayLike) -> Floats:
         return np.asarray((as_rows(samples, len(self.mean)) - self.mean) / self.scale)
+
+    def _whitening(self) -> Floats:
+        """A component without variance holds only rounding errors, which are left small."""
+        deviations = np.sqrt(self.explained_variance)
+        return np.where(deviations > 1e-12 * deviations[0], deviations, deviations[0] or 1.0)
 
     def _semi_axes(self, coverage: float) -> Floats:
         from scipy.special import chdtri
@@ -147,15 +166,16 @@ def fit_eigenfaces(
         centred /= scale
 
     for decompose in (_by_smaller_square, _by_svd):
-        singular, first_axes = decompose(centred)
+        singular, factors = decompose(centred)
         spectrum = singular[:most] / np.sqrt(count)
         kept = components or _fewest(spectrum, width, variance, error)
         if spectrum[kept - 1] > _SMALLEST_TRUSTED * spectrum[0]:
             break
-    axes = first_axes(kept)
+    axes, right = factors(kept)
     # Either sign is an answer; fixing one makes every machine give the same.
-    axes *= np.sign(axes[np.arange(kept), np.abs(axes).argmax(axis=1)])[:, None]
-    return FaceSpace(mean, scale, axes, spectrum)
+    signs = np.sign(axes[np.arange(kept), np.abs(axes).argmax(axis=1)])
+    axes *= signs[:, None]
+    return FaceSpace(mean, scale, axes, spectrum, right * signs)
 
 
 def column_deviations(rows: NDArray[Any]) -> Floats:
@@ -187,26 +207,27 @@ def _fewest(spectrum: Floats, width: int, variance: float | None, error: float |
     return len(spectrum)
 
 
-def _by_smaller_square(centred: Floats) -> tuple[Floats, Callable[[int], Floats]]:
-    """Singular values, and a function for the first axes, from the smaller Gram matrix."""
+_Factors = Callable[[int], tuple[Floats, Floats]]
+"""Gives so many rows of `U` transposed, and columns of `V`."""
+
+
+def _by_smaller_square(centred: Floats) -> tuple[Floats, _Factors]:
+    """Singular values and vectors, from the smaller Gram matrix."""
     wide = centred.shape[0] < centred.shape[1]
     values, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
     singular = np.sqrt(values[::-1].clip(min=0))
 
-    def first_axes(kept: int) -> Floats:
-        first = _first_rows(vectors.T[::-1], kept)
-        return (first / singular[:kept, None]) @ centred if wide else first
+    def factors(kept: int) -> tuple[Floats, Floats]:
+        first = vectors.T[::-1][:kept].copy()
+        scaled = first / singular[:kept, None]
+        return (scaled @ centred, first.T) if wide else (first, centred @ scaled.T)
 
-    return singular, first_axes
-
-
-def _by_svd(centred: Floats) -> tuple[Floats, Callable[[int], Floats]]:
-    _, singular, axes = np.linalg.svd(centred, full_matrices=False)
-    return singular, partial(_first_rows, axes)
+    return singular, factors
 
 
-def _first_rows(matrix: Floats, count: int) -> Floats:
-    return matrix[:count].copy()
+def _by_svd(centred: Floats) -> tuple[Floats, _Factors]:
+    right, singular, axes = np.linalg.svd(centred, full_matrices=False)
+    return singular, lambda kept: (axes[:kept].copy(), right[:, :kept])
 
 
 def as_rows(samples: ArrayLike, width: int | None = None) -> NDArray[Any]:

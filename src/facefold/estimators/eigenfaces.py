@@ -18,11 +18,14 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     n_components : how many to keep; a float below 1 is the share of the variance to keep.
     max_error : or else, keep the fewest that rebuild the samples to this error per value.
     standardize : divide each feature by its standard deviation first.
+    whiten : scale each output to a variance of 1, as in `PCA`.
 
     Attributes
     ----------
     space_ : the `facefold.eigenfaces.FaceSpace`
-    components_, mean_, n_components_, explained_variance_ratio_ : as in scikit-learn's `PCA`
+    components_, mean_, n_components_, n_samples_, explained_variance_, explained_variance_ratio_,
+        singular_values_ : as in scikit-learn's `PCA`
+    right_vectors_ : the decomposition's other factor, with a row for each fitted sample
     deviations_ : the standard deviation along each component, with `n` as the divisor
 
     Memory is one float64 copy of `X`, and the square of its shorter side.
@@ -39,10 +42,12 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         *,
         max_error: float | None = None,
         standardize: bool = False,
+        whiten: bool = False,
     ) -> None:
         self.n_components = n_components
         self.max_error = max_error
         self.standardize = standardize
+        self.whiten = whiten
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = validate_data(self, X, ensure_min_samples=2)
@@ -64,15 +69,18 @@ class Eigenfaces(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         self.explained_variance_ratio_ = np.diff(space.variance_kept, prepend=0)[
             : self.n_components_
         ]
+        self.explained_variance_, self.n_samples_ = space.explained_variance, len(X)
+        self.singular_values_ = space.deviations * np.sqrt(len(X))
+        self.right_vectors_ = space.right_vectors
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        return self.space_.project(validate_data(self, X, reset=False))
+        return self.space_.project(validate_data(self, X, reset=False), whiten=self.whiten)
 
     def inverse_transform(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        return self.space_.reconstruct(X)
+        return self.space_.reconstruct(X, whiten=self.whiten)
 
     def score_samples(self, X: Any) -> NDArray[np.float64]:
         """How like the fitted samples each row is: 0 at best, minus its unlikeness otherwise."""

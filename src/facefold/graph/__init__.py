@@ -1,8 +1,8 @@
 """Graph methods on any data: arrays in, arrays out.
 
-A graph is a SciPy sparse array, a dense array or a NetworkX graph (weights from the attribute
-`weight`, else 1; results in the order of `graph.nodes`). Inputs are never altered, and the same
-input and seed give the same result on any number of threads (set with `NUMBA_NUM_THREADS`).
+A graph is a SciPy sparse array, a dense array or a NetworkX graph (`weight=` names the edge
+attribute, and results come in the order of its nodes: see `by_node`). Inputs are never altered, and
+the same input and seed give the same result on any number of threads (`NUMBA_NUM_THREADS`).
 """
 
 from importlib import import_module
@@ -14,15 +14,20 @@ if TYPE_CHECKING:
     from facefold.graph._distance_graphs import affinities as affinities
     from facefold.graph._distance_graphs import neighbor_graph as neighbor_graph
     from facefold.graph._distance_graphs import radius_graph as radius_graph
-    from facefold.graph._distance_graphs import string_graph as string_graph
     from facefold.graph._felzenszwalb import felzenszwalb as felzenszwalb
+    from facefold.graph._felzenszwalb import felzenszwalb_grid as felzenszwalb_grid
     from facefold.graph._felzenszwalb import spanning_forest as spanning_forest
-    from facefold.graph._graph_input import is_networkx as is_networkx
     from facefold.graph._graph_input import read_distances as read_distances
+    from facefold.graph._networkx import Weight as Weight
+    from facefold.graph._networkx import by_node as by_node
+    from facefold.graph._networkx import is_networkx as is_networkx
+    from facefold.graph._networkx import names_a_length as names_a_length
     from facefold.graph._pagerank import PageRankResult as PageRankResult
     from facefold.graph._pagerank import Solver as Solver
+    from facefold.graph._pagerank import Sources as Sources
     from facefold.graph._pagerank import pagerank as pagerank
     from facefold.graph._segment_image import segment_image as segment_image
+    from facefold.graph._string_graph import string_graph as string_graph
     from facefold.graph._whispers import WhispersResult as WhispersResult
     from facefold.graph._whispers import whispers as whispers
     from facefold.graph._whispers import whispers_steps as whispers_steps
@@ -33,12 +38,17 @@ _HOMES = {
     "Metric": "neighbors.vectors",
     "PageRankResult": "_pagerank",
     "Solver": "_pagerank",
+    "Sources": "_pagerank",
+    "Weight": "_networkx",
     "Weighting": "_distance_graphs",
     "WhispersResult": "_whispers",
     "affinities": "_distance_graphs",
     "announce_compiling": "_announcing",
+    "by_node": "_networkx",
     "felzenszwalb": "_felzenszwalb",
-    "is_networkx": "_graph_input",
+    "felzenszwalb_grid": "_felzenszwalb",
+    "is_networkx": "_networkx",
+    "names_a_length": "_networkx",
     "nearest": "neighbors.nearest",
     "neighbor_graph": "_distance_graphs",
     "pagerank": "_pagerank",
@@ -46,7 +56,7 @@ _HOMES = {
     "read_distances": "_graph_input",
     "segment_image": "_segment_image",
     "spanning_forest": "_felzenszwalb",
-    "string_graph": "_distance_graphs",
+    "string_graph": "_string_graph",
     "whispers": "_whispers",
     "whispers_steps": "_whispers",
 }

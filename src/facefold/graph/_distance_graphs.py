@@ -1,21 +1,20 @@
-"""Graphs of distances, from vectors, points or strings, and the affinities that they give."""
+"""Graphs of distances, from vectors or points, and the affinities that they give."""
 
-import math
-from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from facefold.errors import InputError
 from facefold.graph._arguments import check_edge_count, number, one_of
 from facefold.graph._graph_input import Graph, both_ways, compressed, read_distances
-from facefold.graph._threads import thread_count
+from facefold.graph._networkx import Weight
 from facefold.graph.neighbors.nearest import nearest
+from facefold.graph.neighbors.sparse_rows import read_rows, square_blocks
 from facefold.graph.neighbors.vectors import (
     Metric,
     as_distances,
+    is_long_and_sparse,
     pair_squares,
     read_vectors,
     straight_line,
@@ -23,7 +22,6 @@ from facefold.graph.neighbors.vectors import (
 
 Weighting = Literal["uniform", "inverse-square"]
 
-_BLOCK_PAIRS = 2**24
 _CLOSEST = 1e-6
 
 
@@ -57,6 +55,8 @@ def radius_graph(
     from scipy.spatial import KDTree
 
     one_of(metric, "metric", Metric)
+    if is_long_and_sparse(points):
+        return _sparse_within(points, number(radius, "radius"), metric)
     base, _, unit = read_vectors(points, None, on_sphere=metric == "cosine", name="points")
     radius, count = straight_line(number(radius, "radius"), metric, unit), len(base.values)
     if count == 0:
@@ -70,54 +70,29 @@ def radius_graph(
     return both_ways(sparse.csr_array((distances, (low, high)), shape=(count, count)))
 
 
-def string_graph(words: Iterable[str], *, radius: float | None = None) -> sparse.csr_array:
-    """Levenshtein distances between all pairs of words, or those at most `radius` edits apart.
-
-    The graph is symmetric, and equal words are joined by a stored zero. Time is quadratic in the
-    number of words, and so is memory unless `radius` is given.
-    """
-    from rapidfuzz.distance import Levenshtein
-    from rapidfuzz.process import cdist
-
-    if isinstance(words, str | bytes) or not isinstance(words, Iterable):
-        raise InputError(f"words must be a list of strings, not one {type(words).__name__}")
-    words = list(words)
-    for place, word in enumerate(words):
-        if not isinstance(word, str):
-            raise InputError(f"words must be strings, and word {place} is {word!r}")
-    longest = max(map(len, words), default=0)
-    edits = math.floor(min(longest, longest if radius is None else number(radius, "radius")))
-    remedy = "give a smaller radius"
-    if edits == longest:
-        check_edge_count(len(words) * (len(words) - 1) // 2, remedy)
-    weights, targets, degrees = [np.empty(0)], [np.empty(0, np.int32)], [np.zeros(1, np.int64)]
-    step = max(1, _BLOCK_PAIRS // max(1, len(words)))
-    for start in range(0, len(words), step):
-        block = cdist(
-            words[start : start + step],
-            words,
-            scorer=Levenshtein.distance,
-            score_cutoff=edits,
-            workers=thread_count(),
-        )
-        near = block <= edits
-        np.fill_diagonal(near[:, start:], False)
-        weights.append(block[near])
+def _sparse_within(points: Graph, radius: float, metric: Metric) -> sparse.csr_array:
+    rows, _, unit = read_rows(points, None, on_sphere=metric == "cosine", name="points")
+    weights, targets, degrees = [], [], [np.zeros(1, np.int64)]
+    for _, squares in square_blocks(rows, rows):
+        near = (squares < np.inf) & (as_distances(squares, metric, unit) <= radius)
+        weights.append(as_distances(squares[near], metric, unit))
         targets.append(near.nonzero()[1].astype(np.int32))
         degrees.append(near.sum(axis=1))
-        check_edge_count(sum(map(len, targets)) // 2, remedy)
+        check_edge_count(sum(map(len, targets)) // 2, "give a smaller radius")
     starts = np.concatenate(degrees).cumsum()
-    return compressed(np.concatenate(weights), np.concatenate(targets), starts)
+    return both_ways(compressed(np.concatenate(weights), np.concatenate(targets), starts))
 
 
-def affinities(distances: Graph, weighting: Weighting = "uniform") -> sparse.csr_array:
+def affinities(
+    distances: Graph, weighting: Weighting = "uniform", *, weight: Weight = "auto"
+) -> sparse.csr_array:
     """The edges of `distances`, each of weight 1 or of weight 1 / distance**2.
 
     Identical points would weigh infinitely much, so a distance counts as at least a millionth of
     the graph's longest. Self-loops and infinite distances are no edges.
     """
     one_of(weighting, "weighting", Weighting)
-    graph = read_distances(distances)
+    graph = read_distances(distances, weight=weight)
     longest = float(graph.data.max(initial=0))
     if weighting == "uniform":
         graph.data[:] = 1

@@ -1,6 +1,8 @@
 """Felzenszwalb and Huttenlocher's (2004) segmentation of a graph of distances."""
 
+import copy
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,12 +18,15 @@ from facefold.graph._graph_input import (
     read_strengths,
     row_of_each,
 )
+from facefold.graph._networkx import Weight
 from facefold.graph._symmetry import is_symmetric
 
 _DONE, _JOINED, _POSTPONED = 0, 1, 2
 
 
-def felzenszwalb(distances: Graph, *, scale: float, min_size: float = 1) -> NDArray[np.int64]:
+def felzenszwalb(
+    distances: Graph, *, scale: float, min_size: float = 1, weight: Weight = "auto"
+) -> NDArray[np.int64]:
     """A label for each node, counted from 0 in order of first appearance.
 
     Edges are taken in rising order, ties by lower and then higher node. One of weight w joins
@@ -31,35 +36,59 @@ def felzenszwalb(distances: Graph, *, scale: float, min_size: float = 1) -> NDAr
 
     Edges are undirected: where `[i, j]` and `[j, i]` differ, the shorter counts. A stored zero,
     and any zero in a dense array, is an edge of distance 0; an infinite distance is no edge.
-    Self-loops are ignored. Memory: about 70 bytes an edge.
+    Self-loops are ignored. `weight` names the distances of a NetworkX graph.
+    Memory: about 70 bytes an edge.
 
     >>> felzenszwalb([[0, 1, 9], [1, 0, 9], [9, 9, 0]], scale=2)
     array([0, 0, 1])
     """
     scale, min_size = number(scale, "scale"), number(min_size, "min_size")
-    nodes, *edges = _sorted_edges(distances)
+    nodes, *edges = _sorted_edges(distances, weight)
     forest = Forest(nodes, scale, min_size)
     forest.join(*edges)
     forest.join_small()
     return forest.labels()
 
 
+def felzenszwalb_grid(
+    distances: Graph,
+    scales: Sequence[float],
+    min_sizes: Sequence[float],
+    *,
+    weight: Weight = "auto",
+) -> Iterator[tuple[float, float, NDArray[np.int64]]]:
+    """Each scale with each minimum size, and the labels that `felzenszwalb` gives for them.
+
+    The edges are sorted once, and the first pass runs once for each scale.
+    """
+    min_sizes = [number(min_size, "min_size") for min_size in min_sizes]
+    nodes, *edges = _sorted_edges(distances, weight)
+    low, high, weights = map(np.ascontiguousarray, edges)
+    for scale in scales:
+        first = Forest(nodes, number(scale, "scale"), max(min_sizes, default=0))
+        first.join(low.view(np.uint32), high.view(np.uint32), weights)
+        for min_size in min_sizes:
+            forest = first.with_min_size(min_size)
+            forest.join_small()
+            yield scale, min_size, forest.labels()
+
+
 def spanning_forest(
-    distances: Graph, *, scale: float = math.inf, min_size: float = 1
+    distances: Graph, *, scale: float = math.inf, min_size: float = 1, weight: Weight = "auto"
 ) -> sparse.csr_array:
     """The edges along which `felzenszwalb` joins, each stored once, as `[lower, higher]`.
 
     With the default `scale` no edge is refused, which gives a minimum spanning forest.
     """
     scale, min_size = number(scale, "scale"), number(min_size, "min_size")
-    nodes, low, high, weights = _sorted_edges(distances)
+    nodes, low, high, weights = _sorted_edges(distances, weight)
     used = Forest(nodes, scale, min_size).join_all(low, high, weights)
     return sparse.csr_array((weights[used], (low[used], high[used])), shape=(nodes, nodes))
 
 
-def _sorted_edges(distances: Graph) -> tuple[int, Array, Array, Array]:
+def _sorted_edges(distances: Graph, weight: Weight) -> tuple[int, Array, Array, Array]:
     """The number of nodes, and each edge once: lower node, higher node, weight."""
-    graph = read_distances(distances)
+    graph = read_distances(distances, weight=weight)
     if not is_symmetric(read_strengths(graph, "distances")):
         graph = both_ways(graph)
     nodes, low = graph.shape[0], row_of_each(graph)
@@ -101,6 +130,12 @@ class Forest:
         later = np.flatnonzero(verdicts == _POSTPONED)
         self._postponed.append((low[later], high[later]))
         return verdicts
+
+    def with_min_size(self, min_size: float) -> "Forest":
+        """A copy for another second pass. `min_size` is at most this one's."""
+        other = copy.copy(self)
+        other._min_size, other._parents = min_size, self._parents.copy()
+        return other
 
     def join_small(self) -> Array:
         """The second pass. Returns the verdict of each edge that the first postponed."""

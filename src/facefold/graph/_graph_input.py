@@ -1,6 +1,5 @@
 """Turns what users call a graph into checked compressed rows, which kernels may trust."""
 
-import sys
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,6 +7,7 @@ from scipy import sparse
 
 from facefold.errors import InputError
 from facefold.graph._arguments import Array, float_array, frozen
+from facefold.graph._networkx import Weight, is_networkx, to_matrix
 
 Graph: TypeAlias = Any
 """A SciPy sparse array or matrix, a dense array, or a NetworkX graph."""
@@ -68,17 +68,11 @@ def both_ways(distances: sparse.csr_array) -> sparse.csr_array:
     return graph
 
 
-def is_networkx(graph: Graph) -> bool:
-    # Whoever holds such a graph has imported NetworkX; nobody else should pay for it.
-    networkx = sys.modules.get("networkx")
-    return networkx is not None and isinstance(graph, networkx.Graph)
-
-
-def read_strengths(graph: Graph, name: str) -> Rows:
+def read_strengths(graph: Graph, name: str, weight: Weight = "auto") -> Rows:
     """A graph whose weights add up (affinities, links). In a dense array, 0 is no edge."""
     if not (sparse.issparse(graph) or is_networkx(graph)):
         graph = sparse.csr_array(_dense(graph, name))
-    rows = _read(graph, name)
+    rows = _read(graph, name, weight)
     if rows.heaviest == np.inf:
         raise InputError(f"{name} has an infinite weight {_place(rows, np.isinf(rows.weights))}")
     if rows.heaviest > 1e250:  # Only ratios matter, and sums must not overflow.
@@ -90,10 +84,13 @@ def read_strengths(graph: Graph, name: str) -> Rows:
     return rows
 
 
-def read_distances(graph: Graph) -> sparse.csr_array:
+def read_distances(
+    graph: Graph, *, weight: Weight = "auto", undirected: bool = False
+) -> sparse.csr_array:
     """A canonical copy of a graph of distances, without self-loops and infinite distances.
 
-    In a dense array every entry is an edge, 0 included.
+    In a dense array every entry is an edge, 0 included. `undirected` puts each edge in both
+    directions, the shorter where they differ.
     """
     if is_networkx(graph) and graph.is_multigraph():
         raise InputError("distances is a multigraph; give each pair of nodes one distance")
@@ -102,13 +99,13 @@ def read_distances(graph: Graph) -> sparse.csr_array:
         nodes = np.arange(len(dense), dtype=np.int32)
         starts = np.arange(len(dense) + 1) * len(dense)
         graph = compressed(dense.ravel(), np.tile(nodes, len(dense)), starts)
-    matrix = _read(graph, "distances").to_sparse()
+    matrix = _read(graph, "distances", weight).to_sparse()
     sources = row_of_each(matrix)
     keep = (sources != matrix.indices) & (matrix.data != np.inf)
-    if keep.all():
-        return matrix
-    starts = matrix.indptr - np.searchsorted(np.flatnonzero(~keep), matrix.indptr)
-    return compressed(matrix.data[keep], matrix.indices[keep], starts)
+    if not keep.all():
+        starts = matrix.indptr - np.searchsorted(np.flatnonzero(~keep), matrix.indptr)
+        matrix = compressed(matrix.data[keep], matrix.indices[keep], starts)
+    return both_ways(matrix) if undirected else matrix
 
 
 def _dense(graph: Graph, name: str) -> Array:
@@ -124,20 +121,18 @@ def _check_shape(shape: tuple[int, ...], name: str) -> None:
         raise InputError(f"{name} has {shape[0]:,} nodes; the limit is {MAX_NODES:,}")
 
 
-def _read(graph: Graph, name: str) -> Rows:
+def _read(graph: Graph, name: str, weight: Weight) -> Rows:
     if is_networkx(graph):
-        graph = _from_networkx(graph, name)
+        graph = to_matrix(graph, weight, name)
+    elif weight not in ("auto", "weight"):
+        raise InputError(f"`weight=...` names an attribute of a NetworkX graph, and {name} is none")
     _check_shape(graph.shape, name)
-    try:
-        matrix = _to_csr(graph)
-    except (TypeError, ValueError, IndexError) as error:
-        raise InputError(f"{name} is a malformed sparse array: {error}") from error
+    matrix = checked_csr(graph, name)
     edges = matrix.indptr[-1]
     weights = frozen(float_array(matrix.data[:edges], name))
     starts = frozen(matrix.indptr, np.uint64)
     targets = frozen(matrix.indices[:edges], np.int32).view(np.uint32)
-    extremes = (float(weights.min()), float(weights.max())) if edges else (1.0, 1.0)
-    rows = Rows(starts, targets, weights, *extremes)
+    rows = Rows(starts, targets, weights, *_extremes(weights))
     if np.isnan(rows.lightest):
         raise InputError(f"{name} has a weight that is NaN {_place(rows, np.isnan(weights))}")
     if rows.lightest < 0:
@@ -145,13 +140,19 @@ def _read(graph: Graph, name: str) -> Rows:
     return rows
 
 
-def _from_networkx(graph: Graph, name: str) -> sparse.csr_array:
-    if len(graph) == 0:
-        return sparse.csr_array((0, 0))
+def _extremes(weights: Array) -> tuple[float, float]:
+    """Part by part, so that the second pass finds each in the cache."""
+    parts = np.array_split(weights, 1 + len(weights) // 2**16) if len(weights) else [np.ones(1)]
+    found = np.array([(part.min(), part.max()) for part in parts])
+    return float(found.min()), float(found.max())
+
+
+def checked_csr(matrix: Graph, name: str) -> sparse.csr_array:
+    """A sparse array of any format and shape as compressed rows, maybe sharing its memory."""
     try:
-        return sys.modules["networkx"].to_scipy_sparse_array(graph, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} has a weight that is not a number: {error}") from error
+        return _to_csr(matrix)
+    except (TypeError, ValueError, IndexError) as error:
+        raise InputError(f"{name} is a malformed sparse array: {error}") from error
 
 
 def _to_csr(matrix: Graph) -> sparse.csr_array:
@@ -176,11 +177,12 @@ def _to_csr(matrix: Graph) -> sparse.csr_array:
 
 def _check_compressed(matrix: Graph) -> None:
     # SciPy's `check_format` would alter the caller's matrix.
-    nodes, starts, targets = matrix.shape[0], matrix.indptr, matrix.indices
+    starts, targets = matrix.indptr, matrix.indices
+    lines, nodes = matrix.shape[::-1] if matrix.format == "csc" else matrix.shape
     if starts.dtype.kind != "i" or targets.dtype.kind != "i":
         raise ValueError("indptr and indices must be signed integers")
-    if starts.shape != (nodes + 1,) or starts[0] != 0 or (starts[1:] < starts[:-1]).any():
-        raise ValueError(f"indptr must be {nodes + 1} numbers that rise from 0")
+    if starts.shape != (lines + 1,) or starts[0] != 0 or (starts[1:] < starts[:-1]).any():
+        raise ValueError(f"indptr must be {lines + 1} numbers that rise from 0")
     if targets.ndim != 1 or matrix.data.shape != targets.shape or starts[-1] > len(targets):
         raise ValueError("indptr, indices and data disagree on the number of entries")
     # Read as unsigned, a negative index is a huge one, so one pass finds both faults.

@@ -1,8 +1,8 @@
 """PageRank (Page, Brin, Motwani and Winograd 1999), in the notation of Gleich (2015)."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -12,10 +12,16 @@ from numpy.typing import ArrayLike, NDArray
 from facefold.errors import InputError
 from facefold.graph._arguments import Array, frozen, number, one_of, one_per_node, real_array, whole
 from facefold.graph._compiling import kernel, summing_helper
-from facefold.graph._graph_input import Graph, Rows, is_networkx, read_strengths
+from facefold.graph._graph_input import Graph, Rows, compressed, read_strengths
+from facefold.graph._networkx import Weight, by_node, is_networkx, nodes_of
 from facefold.graph._threads import Threads
 
 Solver = Literal["power", "linear"]
+Sources = Literal["rows", "columns"]
+
+_MOST_TRACED = 250_000_000
+_ROUNDED = 0.025
+"""How far from 1 a column of a textbook's matrix may sum: it writes a third as 0.33."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,13 @@ class PageRankResult:
     """Whether the last step changed the scores by at most `tol`."""
     iterations: int
     """The number of passes over the links."""
+    trace: NDArray[np.float64] | None = field(default=None, repr=False)
+    """If asked for: a row of scores for the start, and one for each iteration."""
+    nodes: Sequence[Any] | None = field(default=None, repr=False)
+    """Those of a NetworkX graph."""
+
+    def by_node(self) -> dict[Any, float]:
+        return by_node(self.nodes, self.scores)
 
 
 def pagerank(
@@ -36,6 +49,10 @@ def pagerank(
     tol: float = 1e-9,
     max_iterations: int = 10_000,
     solver: Solver = "power",
+    initial: ArrayLike | Mapping[Any, float] | None = None,
+    trace: bool = False,
+    sources: Sources | None = None,
+    weight: Weight = "auto",
 ) -> PageRankResult:
     """Solves `(I - alpha P) x = (1 - alpha) v`: where a random walker spends its time.
 
@@ -43,6 +60,11 @@ def pagerank(
     `alpha` the walker follows a link, chosen by weight. Otherwise, and from a dead end, it jumps
     to a node drawn from `v`: uniform, or in proportion to `personalization`, which is a weight
     for each node or a mapping from some nodes to weights.
+
+    With `sources="columns"` the link runs from j to i, as in `P`. Unless `sources` is given, a
+    matrix whose columns sum to 1 and whose rows do not is refused. `weight` names the weights of a
+    NetworkX graph. The iteration starts from `initial`, which is given like `personalization`, or
+    else from `v`. `trace` keeps the scores after each step of the power solver.
 
     Both solvers stop when a step of the walk changes the scores by at most `tol` in the 1-norm,
     so the error is at most `tol * alpha / (1 - alpha)`. "power" repeats that step. "linear" runs
@@ -58,42 +80,84 @@ def pagerank(
     one_of(solver, "solver", Solver)
     if solver == "linear" and alpha == 1:
         raise InputError("with alpha 1 the linear system is singular; use the power solver")
-    rows = read_strengths(adjacency, "adjacency")
+    if trace and solver != "power":
+        raise InputError('`trace=True` takes `solver="power"`')
+    rows, nodes = _links(adjacency, sources, weight), nodes_of(adjacency)
     if rows.nodes == 0:
-        return PageRankResult(np.empty(0), converged=True, iterations=0)
-    teleport = _teleport(personalization, adjacency, rows.nodes)
+        return PageRankResult(np.empty(0), True, 0, np.empty((1, 0)) if trace else None, nodes)
+    teleport = _shares(personalization, "personalization", adjacency, rows.nodes)
+    start = teleport if initial is None else _shares(initial, "initial", adjacency, rows.nodes)
     with Threads(worthwhile=len(rows.targets) + rows.nodes > 400_000) as threads:
         walk = _Walk(rows, alpha, teleport, threads)
-        scores, iterations = teleport.copy(), 0
+        scores, iterations, steps = start.copy(), 0, [start]
         if solver == "linear":
-            scores, iterations = _bicgstab(walk, tol, max_iterations // 2)
+            scores, iterations = _bicgstab(walk, scores, tol, max_iterations // 2)
         # After BiCGSTAB one step normally confirms its answer; more finish the job if it stalled.
         spare, converged = np.empty_like(scores), False
         while not converged and iterations < max_iterations:
             converged = walk.step(scores, spare, teleported=1 - alpha) <= tol
             scores, spare, iterations = spare, scores, iterations + 1
-    return PageRankResult(scores / scores.sum(), converged, iterations)
+            if trace:
+                steps.append(scores / scores.sum())
+                if len(steps) * rows.nodes > _MOST_TRACED:
+                    raise InputError(
+                        f"a trace holds up to {_MOST_TRACED:,} scores; lower `max_iterations=...`"
+                    )
+    traced = np.array(steps) if trace else None
+    return PageRankResult(scores / scores.sum(), converged, iterations, traced, nodes)
 
 
-def _teleport(personalization: Any, graph: Graph, nodes: int) -> Array:
-    if personalization is None:
+def _links(adjacency: Graph, sources: Sources | None, weight: Weight) -> Rows:
+    """With a row for each source."""
+    if sources is not None:
+        one_of(sources, "sources", Sources)
+    if sources == "columns" and is_networkx(adjacency):
+        raise InputError('`sources="columns"` takes a matrix; a NetworkX graph has its directions')
+    rows = read_strengths(adjacency, "adjacency", weight)
+    if sources == "columns":
+        return read_strengths(rows.to_sparse().T, "adjacency")
+    if sources is None and not is_networkx(adjacency) and _is_column_stochastic_only(rows):
+        raise InputError(
+            "the matrix's columns sum to 1 and its rows do not. If a column holds a node's "
+            'out-links, as in textbooks, say `sources="columns"`; if a row does, `sources="rows"`'
+        )
+    return rows
+
+
+def _is_column_stochastic_only(rows: Rows) -> bool:
+    most = 1 + _ROUNDED
+    if not 0 < rows.heaviest <= most or rows.lightest * len(rows.targets) > most * rows.nodes:
+        return False
+    if rows.weights.sum() > most * rows.nodes:
+        return False
+    matrix = compressed(rows.weights, rows.targets.view(np.int32), rows.starts)
+    down, across = np.ones(rows.nodes) @ matrix, matrix @ np.ones(rows.nodes)
+    # A dead end is a column of zeros, but so is the root of any tree of plain links.
+    if not down.all() and np.isin(matrix.data, (0, 1)).all():
+        return False
+    column_error, row_error = (np.abs(sums[sums > 0] - 1).max(initial=0) for sums in (down, across))
+    return bool(column_error <= _ROUNDED and row_error > 2 * column_error + 1e-4)
+
+
+def _shares(given: Any, name: str, graph: Graph, nodes: int) -> Array:
+    """A weight for each node, or a mapping from some nodes to weights, scaled to sum to 1."""
+    if given is None:
         return np.full(nodes, 1 / nodes)
-    if isinstance(personalization, Mapping):
-        names = graph if is_networkx(graph) else range(nodes)
-        for name in personalization:
-            if name not in names:
-                raise InputError(f"personalization names {name!r}, which is not a node")
-        personalization = [personalization.get(name, 0) for name in names]
-    weights = real_array(personalization, "personalization").astype(np.float64)
-    one_per_node(weights, "personalization", nodes)
+    if isinstance(given, Mapping):
+        known = graph if is_networkx(graph) else range(nodes)
+        for node in given:
+            if node not in known:
+                raise InputError(f"{name} names {node!r}, which is not a node")
+        given = [given.get(node, 0) for node in known]
+    weights = one_per_node(real_array(given, name).astype(np.float64), name, nodes)
     if not (weights.min() >= 0 and 0 < weights.max() < np.inf):
-        raise InputError("personalization must be finite weights of 0 or more, not all 0")
+        raise InputError(f"{name} must be finite weights of 0 or more, not all 0")
     weights /= weights.max()
     weights /= weights.sum()
     return weights
 
 
-def _bicgstab(walk: "_Walk", tol: float, most_passes: int) -> tuple[Array, int]:
+def _bicgstab(walk: "_Walk", scores: Array, tol: float, most_passes: int) -> tuple[Array, int]:
     """The best scores that van der Vorst's (1992) method reaches, and the passes it took.
 
     SciPy's version sums with BLAS, whose result depends on the number of threads.
@@ -107,10 +171,10 @@ def _bicgstab(walk: "_Walk", tol: float, most_passes: int) -> tuple[Array, int]:
     def dot(a: Array, b: Array) -> Any:
         return np.einsum("i,i", a, b)
 
-    best = scores = walk.teleport.copy()
+    best = scores
     if most_passes < 3:
         return best, 0
-    direction = residual = (1 - walk.alpha) * scores - system(scores)
+    direction = residual = (1 - walk.alpha) * walk.teleport - system(scores)
     # The usual choice, the first residual, breaks down at once on a chain or a cycle.
     shadow = np.random.default_rng(0).random(len(scores)) - 0.5
     least, rho, passes, stalled = np.abs(residual).sum(), dot(shadow, residual), 1, 0

@@ -26,7 +26,7 @@ def scores(db: Database, around: int | None = None) -> dict[int, float]:
     restart = photos if around is None else ids == around
     if not restart.any():
         return {}
-    ranking = pagerank(adjacency, personalization=restart.astype(float))
+    ranking = pagerank(adjacency, personalization=restart.astype(float), sources="rows")
     return dict(zip(ids.tolist(), ranking.scores.tolist(), strict=True))
 
 

@@ -1,4 +1,4 @@
-"""Figures: arrays in, a Matplotlib `Figure` out. Nothing here opens a window."""
+"""Figures: arrays in, a Matplotlib `Figure` out. It is pyplot's if the program uses pyplot."""
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -8,11 +8,12 @@ from facefold.plots.charts import (
     plot_distances,
     plot_group_distances,
     plot_ranking,
+    plot_trace,
 )
 from facefold.plots.graphs import plot_graph
 from facefold.plots.pictures import plot_eigenfaces, plot_grid, plot_segments
 from facefold.plots.scatter import plot_ellipse, plot_map
-from facefold.plots.style import check_picture_path, save_figure
+from facefold.plots.style import check_picture_path, save_figure, with_pyplot
 
 __all__ = [
     "Axes",
@@ -28,5 +29,7 @@ __all__ = [
     "plot_map",
     "plot_ranking",
     "plot_segments",
+    "plot_trace",
     "save_figure",
+    "with_pyplot",
 ]

@@ -1,6 +1,7 @@
-"""Charts with a value axis: distances, convergence and rankings."""
+"""Charts with a value axis: distances, convergence, rankings and their iterations."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -8,7 +9,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from facefold.errors import InputError
-from facefold.plots.style import INK, new_axes, short, styled
+from facefold.plots.style import INK, new_axes, new_figure, short, styled
 
 _PAIRS = 30_000
 
@@ -88,16 +89,52 @@ def plot_convergence(counts: ArrayLike, *, unit: str = "sweep") -> Figure:
 
 
 @styled()
-def plot_ranking(scores: ArrayLike, names: ArrayLike, *, top: int = 20) -> Figure:
+def plot_ranking(scores: ArrayLike, names: Iterable[Any] | None = None, *, top: int = 20) -> Figure:
     """A bar for each of the `top` highest scores."""
     scores = np.asarray(scores)
     best = np.argsort(-scores, kind="stable")[:top]
     figure, axes = new_axes(height=1.2 + 0.24 * len(best))
     bars = axes.barh(range(len(best)), scores[best])
     axes.bar_label(bars, fmt="{:.3g}", padding=3, fontsize="small")
-    axes.set_yticks(range(len(best)), list(map(short, np.asarray(names)[best])))
-    which = "All" if len(best) == len(scores) else f"The top {len(best)} of"
-    axes.set(title=f"{which} {len(scores):,} nodes", xlabel="PageRank")
+    titles = _node_names(names, len(scores))
+    axes.set_yticks(range(len(best)), [short(titles[node]) for node in best])
+    axes.set(title=_which(len(best), len(scores)), xlabel="PageRank")
     axes.margins(x=0.12, y=0.02)
     axes.invert_yaxis()
     return figure
+
+
+@styled()
+def plot_trace(trace: ArrayLike, names: Iterable[Any] | None = None, *, top: int = 10) -> Figure:
+    """The `trace` of a PageRank run: the `top` nodes' scores, and how much each step changed."""
+    trace = np.asarray(trace)
+    if trace.ndim != 2 or not trace.size:
+        raise InputError("there is no trace to draw; `pagerank` keeps one with `trace=True`")
+    titles = _node_names(names, trace.shape[1])
+    figure = new_figure(7, 5.5)
+    scores, changes = figure.subplots(2, sharex=True, height_ratios=(5, 2))
+    best = np.argsort(-trace[-1], kind="stable")[:top]
+    marker = "." if len(trace) <= 50 else None
+    lines = scores.plot(trace[:, best], marker=marker)
+    # Given apart from the lines, a name that starts with an underscore is not left out.
+    figure.legend(lines, [short(titles[node]) for node in best], loc="outside right upper")
+    scores.set(title=_which(len(best), trace.shape[1]), ylabel="PageRank", ylim=(0, None))
+    steps = np.abs(np.diff(trace, axis=0)).sum(axis=1)
+    changes.plot(np.arange(1, len(trace)), steps, color=INK, marker=marker)
+    changes.set(xlabel="iteration", ylabel="change (1-norm)")
+    if steps.any():
+        changes.set_yscale("log", nonpositive="mask")
+    changes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return figure
+
+
+def _node_names(names: Any, nodes: int) -> list[Any]:
+    """`names` may be a NetworkX graph, and its nodes tuples."""
+    listed = list(range(nodes) if names is None else names)
+    if len(listed) != nodes:
+        raise InputError(f"there are {len(listed):,} names for {nodes:,} nodes")
+    return listed
+
+
+def _which(shown: int, nodes: int) -> str:
+    return f"{'All' if shown == nodes else f'The top {shown} of'} {nodes:,} nodes"

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from facefold.eigenfaces import FaceSpace
 from facefold.errors import InputError, photo_as_input
 from facefold.photos import open_photo
-from facefold.plots.style import short, styled
+from facefold.plots.style import new_figure, short, styled
 
 MOST_ROWS = 200
 _TILE = 96
@@ -38,9 +38,7 @@ def plot_grid(groups: Sequence[tuple[str, Sequence[Tile]]], *, columns: int = 10
             sheet.paste(tile, (column * pitch, row * pitch))
     captions = ["\n".join(map(short, caption.splitlines()[:3])) for caption, _ in groups]
     margin = 0.35 + 0.085 * max(len(line) for caption in captions for line in caption.split("\n"))
-    figure = Figure(
-        figsize=(margin + 0.7 * columns, 0.15 + 0.7 * len(groups)), layout="constrained"
-    )
+    figure = new_figure(margin + 0.7 * columns, 0.15 + 0.7 * len(groups))
     axes = figure.add_subplot(frame_on=False, xticks=[])
     axes.imshow(np.asarray(sheet))
     axes.set_yticks(np.arange(len(groups)) * pitch + _TILE / 2, captions)
@@ -70,7 +68,7 @@ def plot_segments(image: NDArray[np.uint8], labels: ArrayLike) -> Figure:
     pixels[:, 1:][segments[:, 1:] != segments[:, :-1]] = (255, 230, 0)
 
     height = float(np.clip(4.4 * pixels.shape[0] / pixels.shape[1], 1, 8))
-    figure = Figure(figsize=(9, height + 0.4), layout="constrained")
+    figure = new_figure(9, height + 0.4)
     panels = {f"{np.max(labels) + 1:,} segments": pixels, "Mean colours": means[segments]}
     for axes, (title, picture) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         axes.imshow(picture)
@@ -93,7 +91,7 @@ def plot_eigenfaces(space: FaceSpace, face: ArrayLike) -> Figure:
         rebuilt[f"from {count}"] = fewer.reconstruct(fewer.project(face[None]))[0]
 
     tall = float(np.clip(face.shape[0] / face.shape[1], 0.5, 2))
-    figure = Figure(figsize=(8, 2 * tall + 2.9), layout="constrained")
+    figure = new_figure(8, 2 * tall + 2.9)
     grid = figure.add_gridspec(3, shown + 1, height_ratios=(tall, tall, 1.6))
     for row, pictures in enumerate((first, rebuilt)):
         limits = (face.min(), face.max()) if row else (None, None)

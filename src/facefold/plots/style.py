@@ -1,5 +1,7 @@
 """What all figures share: their look, a colour and a marker per group, and saving."""
 
+import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,9 +53,25 @@ def styled() -> Iterator[None]:
         yield
 
 
-def new_axes(width: float = 7.0, height: float = 4.0) -> tuple[Figure, Axes]:
+def new_figure(width: float, height: float) -> Figure:
+    """In a notebook, or where the program uses pyplot, a figure that shows as pyplot's own do."""
     figure = Figure(figsize=(width, height), layout="constrained")
+    watched = "matplotlib.pyplot" in sys.modules or "ipykernel" in sys.modules
+    return with_pyplot(figure) if watched else figure
+
+
+def new_axes(width: float = 7.0, height: float = 4.0) -> tuple[Figure, Axes]:
+    figure = new_figure(width, height)
     return figure, figure.add_subplot()
+
+
+def with_pyplot(figure: Figure) -> Figure:
+    """Hands `figure` to pyplot, so that `plt.show()` shows it. Only the main thread has windows."""
+    if threading.current_thread() is threading.main_thread():
+        from matplotlib import pyplot
+
+        pyplot.figure(figure)
+    return figure
 
 
 def short(name: object) -> str:

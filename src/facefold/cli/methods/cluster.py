@@ -25,7 +25,7 @@ def cluster(
         typer.Option(help="[default: felzenszwalb for words and distances, else whispers]"),
     ] = None,
     neighbors: Annotated[
-        int | None, typer.Option(min=1, help="Points: link each to this many nearest.")
+        int | None, typer.Option(min=1, help="Points: how many nearest each looks at.")
     ] = None,
     radius: Annotated[
         float | None, typer.Option(min=0, help="Points and words: link those this close.")
@@ -38,6 +38,9 @@ def cluster(
         Literal["uniform", "inverse-square"] | None,
         typer.Option(help="Whispers: how a distance becomes a weight."),
     ] = None,
+    plain: Annotated[
+        bool, typer.Option("--plain", help="Whispers: link all neighbours, and join no pieces.")
+    ] = False,
     scale: Annotated[
         float | None, typer.Option(min=0, help="Felzenszwalb's k: larger gives larger clusters.")
     ] = None,
@@ -83,7 +86,7 @@ def cluster(
         ),
     )
     settings = ClusterSettings(
-        method, neighbors, radius, metric, standardize, weighting, scale, min_size, seed
+        method, neighbors, radius, metric, standardize, weighting, scale, min_size, seed, plain
     )
     unsaid = all(option is None for option in (method, weighting, scale, min_size))
     if unsaid and isinstance(data, Network) and data.weighted and not data.lengths:

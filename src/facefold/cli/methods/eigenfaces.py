@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _DEFAULT_VARIANCE = 0.95
 _COMPONENTS_SHOWN = 10
 _MOST_LOADINGS = 12
+_ENOUGH_PEOPLE = 10
 
 
 def eigenfaces(
@@ -33,7 +34,7 @@ def eigenfaces(
     ] = None,
     query: Annotated[
         list[Path] | None,
-        typer.Option(metavar="PHOTO", help="Name this photo and say how unlike a face it is."),
+        typer.Option(metavar="PHOTO", help="Say if this is a known face, an unknown one or none."),
     ] = None,
     size: Annotated[
         int, typer.Option(min=2, help="Shrink photos to this many pixels a side.")
@@ -42,6 +43,9 @@ def eigenfaces(
         str | None, typer.Option(metavar="COLOUR", help="Mask a plain backdrop: blue, '#3050c8'.")
     ] = None,
     standardize: shared.Standardize = False,
+    whiten: Annotated[
+        bool, typer.Option("--whiten", help="Scale CSV's coordinates to a variance of 1.")
+    ] = False,
     header: shared.Header = None,
     columns: shared.Columns = "",
     decimal: shared.Decimal = None,
@@ -61,12 +65,14 @@ def eigenfaces(
     chosen = sum(value is not None for value in choice.values())
     if chosen > 1:
         raise typer.BadParameter("choose one of --components, --variance and --error")
+    if whiten and form != "csv":
+        raise typer.BadParameter("--whiten scales the coordinates, which only --csv prints")
     choice["standardize"] = standardize
     if folder.is_dir():
         if query and form == "csv":
             raise typer.BadParameter("--query prints a table or JSON, not CSV")
         choice |= {} if chosen else {"variance": _DEFAULT_VARIANCE}
-        _of_portraits(folder, choice, size, _colour(backdrop), query or [], form, plot)
+        _of_portraits(folder, choice, size, _colour(backdrop), query or [], form, whiten, plot)
     elif query or backdrop:
         raise typer.BadParameter(f"--query and --backdrop take a folder, which {folder} is not")
     else:
@@ -79,7 +85,7 @@ def eigenfaces(
             encoding,
             comments=comments,
         )
-        _of_table(folder, choice, hints, form, plot)
+        _of_table(folder, choice, hints, form, whiten, plot)
 
 
 def _of_portraits(
@@ -89,6 +95,7 @@ def _of_portraits(
     backdrop: "Colour | None",
     queries: Sequence[Path],
     form: shared.Format,
+    whiten: bool,
     plot: Path | None,
 ) -> None:
     from facefold.eigenfaces import fit_eigenfaces
@@ -99,9 +106,9 @@ def _of_portraits(
     note(f"read {count(len(portraits.paths), 'photo')} of {width} x {height} pixels")
     space = fit_eigenfaces(portraits.images, **choice)
     if form == "csv":
-        _print_coordinates(space, list(map(str, portraits.paths)), portraits.images)
+        _print_coordinates(space, list(map(str, portraits.paths)), portraits.images, whiten)
     else:
-        answers = _answers(space, portraits, queries, backdrop) if queries else []
+        answers = _answers(portraits, queries, backdrop) if queries else []
         test = half_and_half(portraits, **choice)
         if form == "json":
             recognition = test and test._asdict() | {"accuracy": test.accuracy}
@@ -123,7 +130,12 @@ def _of_portraits(
 
 
 def _of_table(
-    file: Path, choice: dict[str, Any], hints: Hints, form: shared.Format, plot: Path | None
+    file: Path,
+    choice: dict[str, Any],
+    hints: Hints,
+    form: shared.Format,
+    whiten: bool,
+    plot: Path | None,
 ) -> None:
     from facefold.datafiles.data import Points
     from facefold.eigenfaces import fit_eigenfaces
@@ -133,7 +145,7 @@ def _of_table(
         raise InputError(f"{file} holds {data}, not measurements")
     space = fit_eigenfaces(data.values, **choice)
     if form == "csv":
-        _print_coordinates(space, data.names.tolist(), data.values)
+        _print_coordinates(space, data.names.tolist(), data.values, whiten)
     elif form == "json":
         axes = {"columns": data.columns, "mean": space.mean.tolist()}
         print_json(_summary(space) | axes | {"axes": space.components.tolist()})
@@ -156,24 +168,30 @@ def _colour(text: str | None) -> "Colour | None":
 
 
 def _answers(
-    space: "FaceSpace", portraits: "Portraits", paths: Sequence[Path], backdrop: "Colour | None"
+    portraits: "Portraits", paths: Sequence[Path], backdrop: "Colour | None"
 ) -> list[dict[str, object]]:
+    from facefold.eigenfaces import fit_recognizer
     from facefold.portraits import read_like
 
     images = [read_like(path, portraits, backdrop) for path in paths]
-    found = zip(
-        paths, *space.recognize(images, portraits.images), *space.unlikeness(images), strict=True
+    recognizer = fit_recognizer(portraits.images, portraits.people)
+    note(
+        f"a face has outside and residual together within {recognizer.face_limit:.1f}, "
+        f"and a known one a distance within {recognizer.person_limit:.3f}"
     )
+    if len(set(portraits.people) - {""}) < _ENOUGH_PEOPLE:
+        note(f"these limits are rough without {_ENOUGH_PEOPLE} people or more, each in a subfolder")
     return [
         {
             "photo": str(path),
-            "person": portraits.people[row] or None,
-            "nearest": str(portraits.paths[row]),
-            "distance": round(float(distance), 1),
-            "outside": round(float(outside), 1),
-            "residual": round(float(residual), 1),
+            "verdict": found.verdict,
+            "person": found.person,
+            "nearest": str(portraits.paths[found.nearest]),
+            "distance": round(found.distance, 3),
+            "outside": round(found.outside, 1),
+            "residual": round(found.residual, 1),
         }
-        for path, row, distance, outside, residual in found
+        for path, found in zip(paths, recognizer.judge(images), strict=True)
     ]
 
 
@@ -184,6 +202,7 @@ def _summary(space: "FaceSpace") -> dict[str, object]:
         "variance_kept": float(space.variance_kept[kept - 1]),
         "error": float(space.errors[kept - 1]),
         "deviations": space.deviations.tolist(),
+        "explained_variance": space.explained_variance.tolist(),
     }
 
 
@@ -203,9 +222,12 @@ def _print_components(space: "FaceSpace", columns: Sequence[str] = ()) -> None:
     print_table(("component", "deviation", "variance kept", "error left", *columns), rows)
 
 
-def _print_coordinates(space: "FaceSpace", names: Sequence[object], samples: Any) -> None:
+def _print_coordinates(
+    space: "FaceSpace", names: Sequence[object], samples: Any, whiten: bool
+) -> None:
     import numpy as np
 
-    numbers = np.column_stack([*space.unlikeness(samples), space.project(samples)]).tolist()
+    coordinates = space.project(samples, whiten=whiten)
+    numbers = np.column_stack([*space.unlikeness(samples), coordinates]).tolist()
     header = ["item", "outside", "residual", *(f"y{i + 1}" for i in range(len(space.components)))]
     shared.print_records("csv", header, ([n, *row] for n, row in zip(names, numbers, strict=True)))

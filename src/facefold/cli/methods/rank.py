@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from facefold.cli.methods import shared
-from facefold.cli.output import AsCsv, AsJson, note, print_table
+from facefold.cli.output import AsCsv, AsJson, note, plain, print_table
 from facefold.datafiles import Hints
 from facefold.errors import InputError
 
 if TYPE_CHECKING:
     from facefold.datafiles.data import Network
+    from facefold.graph import PageRankResult
 
 
 def rank(
@@ -29,6 +30,18 @@ def rank(
     solver: Annotated[
         Literal["power", "linear"], typer.Option(help="Power iteration, or the linear system.")
     ] = "power",
+    sources: Annotated[
+        Literal["rows", "columns"] | None,
+        typer.Option(help="A matrix: which of these the links start from.  [default: rows]"),
+    ] = None,
+    initial: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NODE", help="Start the iteration at this node; may be repeated."),
+    ] = None,
+    max_iterations: Annotated[int, typer.Option(min=1, help="Stop after this many.")] = 10_000,
+    trace: Annotated[
+        bool, typer.Option("--trace", help="Print and draw the scores after each iteration.")
+    ] = False,
     kind: shared.AsKind = None,
     header: shared.Header = None,
     columns: shared.Columns = "",
@@ -64,6 +77,8 @@ def rank(
     )
     if not isinstance(data, Network):
         raise InputError(f"{file} looks like {data}, not a graph; if it is one, say --as edges")
+    if sources and not data.matrix:
+        raise InputError(f"--sources takes a matrix, and {file} lists edges; see --columns")
     if data.lengths:
         note("the weights are distances, but a larger weight counts as a stronger link here")
     with announce_compiling(note):
@@ -72,7 +87,30 @@ def rank(
             alpha=alpha,
             personalization={_node(data, name): 1.0 for name in around} if around else None,
             solver=solver,
+            initial={_node(data, name): 1.0 for name in initial} if initial else None,
+            max_iterations=max_iterations,
+            trace=trace,
+            sources=sources or (None if data.matrix else "rows"),
         )
+    (_print_trace if trace else _print_ranking)(data, result, form, top)
+    if plot:
+        from facefold import plots
+
+        if result.trace is None:
+            figure = plots.plot_ranking(result.scores, data.names, top=min(top, 100))
+        else:
+            figure = plots.plot_trace(result.trace, data.names, top=min(top, 10))
+        plots.save_figure(figure, plot)
+    if not result.converged:
+        remedy = "lower --alpha" + ", or raise --max-iterations" * (alpha < 1)
+        raise InputError(
+            f"the scores did not converge in {result.iterations:,} iterations; {remedy}"
+        )
+
+
+def _print_ranking(
+    data: "Network", result: "PageRankResult", form: shared.Format, top: int
+) -> None:
     order = (-result.scores).argsort(kind="stable")[: top if form == "table" else None]
     names, scores = data.names[order].tolist(), result.scores[order].tolist()
     rows = zip(range(1, len(order) + 1), names, scores, strict=True)
@@ -81,14 +119,25 @@ def rank(
         shared.note_more(len(data.names), top)
     else:
         shared.print_records(form, ("rank", "node", "score"), rows)
-    if plot:
-        from facefold import plots
 
-        plots.save_figure(plots.plot_ranking(result.scores, data.names, top=min(top, 100)), plot)
-    if not result.converged:
-        raise InputError(
-            f"the scores did not converge in {result.iterations:,} iterations; lower --alpha"
+
+def _print_trace(data: "Network", result: "PageRankResult", form: shared.Format, top: int) -> None:
+    """The table has a column for each top node; CSV and JSON have a row for each score."""
+    assert result.trace is not None
+    if form == "table":
+        shown = sorted((-result.scores).argsort(kind="stable")[:top])
+        steps = enumerate(result.trace[:, shown].tolist())
+        header = ("iteration", *map(plain, data.names[shown]))
+        print_table(header, ((i, *(f"{x:.6f}" for x in scores)) for i, scores in steps))
+        shared.note_more(len(data.names), top)
+    else:
+        names = data.names.tolist()
+        rows = (
+            (iteration, name, score)
+            for iteration, scores in enumerate(result.trace)
+            for name, score in zip(names, scores.tolist(), strict=True)
         )
+        shared.print_records(form, ("iteration", "node", "score"), rows)
 
 
 def _node(data: "Network", name: str) -> int:

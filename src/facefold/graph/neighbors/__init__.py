@@ -4,5 +4,5 @@ Few pairs go through matrix products (`blas`). For many, vectors are rounded to 
 `dot_products` a processor computes several times as fast as those of floats. A code's rounding
 error is known, so the triangle inequality rules out nearly all pairs, and only the rest are
 measured (`compare`). Doing that for `all_pairs` is an exact search; doing it within random `cells`
-is an approximate one.
+is an approximate one. Long `sparse_rows` have products of their own.
 """

@@ -12,6 +12,7 @@ from facefold.graph.neighbors.vectors import (
     Metric,
     Vectors,
     as_distances,
+    is_long_and_sparse,
     pair_squares,
     read_vectors,
     straight_line,
@@ -22,6 +23,7 @@ _ALWAYS_EXACT = 50_000
 # Matrix products finish this many pairs before Numba has loaded, and this many queries before the
 # vectors have been rounded to codes.
 _FEW_PAIRS, _FEW_QUERIES = 40_000_000, 300
+_FEWER = "give a smaller k"
 
 
 def nearest(
@@ -39,8 +41,9 @@ def nearest(
     than `k` to find, there are fewer columns. With `cutoff`, only distances under it count, and
     places left over hold index -1 and distance infinity. Cosine distance is 1 - cos(angle).
 
-    The search is exact for queries, for up to 50,000 vectors, for up to 6 dimensions, and for
-    `recall=1`. Otherwise it goes on until a random sample, searched exactly, shows that a vector
+    Vectors may be the rows of a sparse array. The search is exact for queries, for up to 50,000
+    vectors, for up to 6 dimensions, for sparse rows of over 256 numbers, and for `recall=1`.
+    Otherwise it goes on until a random sample, searched exactly, shows that a vector
     has on average that share of its true neighbours. Far neighbours are the hardest to find, so a
     cutoff saves much time. Distances are never approximate, but those that agree to seven digits
     count as equal. Memory: a byte for each number in `vectors`, and about 20 for each neighbour.
@@ -51,24 +54,37 @@ def nearest(
     one_of(metric, "metric", Metric)
     k, recall = whole(k, "k", least=1), number(recall, "recall", most=1)
     cutoff = math.inf if cutoff is None else number(cutoff, "cutoff")
-    base, asked, unit = read_vectors(vectors, queries, on_sphere=metric == "cosine")
-    k = max(0, min(k, len(base.values) - (asked is base)))
-    shape = (len(asked.values), k)
-    check_edge_count(math.prod(shape), "give a smaller k")
-    if 0 in shape:
-        return np.empty(shape, np.int32), np.empty(shape, base.values.dtype)
-    radius = straight_line(cutoff, metric, unit)
-    if base.values.shape[1] <= _TREE_DIMENSIONS:
-        indices, squares = _search_tree(asked, base, k)
-    elif shape[0] <= _FEW_QUERIES or shape[0] * len(base.values) <= _FEW_PAIRS:
-        indices, squares = search_by_blas(asked, base, k, radius)
+    if is_long_and_sparse(vectors):
+        from facefold.graph.neighbors.sparse_rows import search_sparse
+
+        count = np.shape(vectors)[0]
+        k = min(k, count - (queries is None))
+        check_edge_count(k * (count if queries is None else np.shape(queries)[0]), _FEWER)
+        indices, squares, unit = search_sparse(vectors, queries, k, on_sphere=metric == "cosine")
     else:
-        indices, squares = _search_codes(asked, base, k, radius, recall)
+        base, asked, unit = read_vectors(vectors, queries, on_sphere=metric == "cosine")
+        indices, squares = _search(asked, base, k, straight_line(cutoff, metric, unit), recall)
     distances = as_distances(squares, metric, unit)
     if cutoff < math.inf:
         beyond = distances >= min(cutoff, float(np.finfo(distances.dtype).max))
         indices[beyond], distances[beyond] = -1, np.inf
     return indices, distances
+
+
+def _search(
+    asked: Vectors, base: Vectors, k: int, radius: float, recall: float
+) -> tuple[Array, Array]:
+    """Indices and squared distances."""
+    k = max(0, min(k, len(base.values) - (asked is base)))
+    shape = (len(asked.values), k)
+    check_edge_count(math.prod(shape), _FEWER)
+    if 0 in shape:
+        return np.empty(shape, np.int32), np.empty(shape, base.values.dtype)
+    if base.values.shape[1] <= _TREE_DIMENSIONS:
+        return _search_tree(asked, base, k)
+    if shape[0] <= _FEW_QUERIES or shape[0] * len(base.values) <= _FEW_PAIRS:
+        return search_by_blas(asked, base, k, radius)
+    return _search_codes(asked, base, k, radius, recall)
 
 
 def _search_tree(asked: Vectors, base: Vectors, k: int) -> tuple[Array, Array]:

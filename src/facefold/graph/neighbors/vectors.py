@@ -12,6 +12,7 @@ Metric = Literal["cosine", "euclidean"]
 
 _SAFE = (2.0**-30, 2.0**30)
 _CHUNK_NUMBERS = 2**16
+_SHORT_ROW = 256
 
 
 class Vectors(NamedTuple):
@@ -34,6 +35,12 @@ class Vectors(NamedTuple):
         """`count` rows, in pieces that stay in the cache."""
         step = max(1, _CHUNK_NUMBERS // self.values.shape[1])
         return [slice(start, start + step) for start in range(0, count, step)]
+
+
+def is_long_and_sparse(vectors: Any) -> bool:
+    """Shorter sparse rows are searched faster as dense ones."""
+    is_table = hasattr(vectors, "toarray") and vectors.ndim == 2
+    return is_table and vectors.shape[0] > 0 and vectors.shape[1] > _SHORT_ROW
 
 
 def read_vectors(
@@ -81,7 +88,9 @@ def pair_squares(one: Vectors, rows: Array, other: Vectors, other_rows: Array) -
 
 def _table(values: Any, name: str) -> Array:
     if hasattr(values, "toarray"):
-        raise InputError(f"{name} must be a dense array; convert a sparse one with .toarray()")
+        from facefold.graph._graph_input import checked_csr  # SciPy, which dense rows do without
+
+        values = checked_csr(values, name).toarray()
     table = float_array(values, name)
     if table.shape == (0,):
         return table.reshape(0, 0)

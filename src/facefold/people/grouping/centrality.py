@@ -27,7 +27,8 @@ def rank_faces(faces: FaceSet, person: Ints, links: Pairs, match_distance: float
     a, b, _ = links.take((person[links.a] == person[links.b]) & good[links.a] & good[links.b])
     starts = np.searchsorted(a, np.arange(len(faces) + 1))
     adjacency = sparse.csr_array((np.ones(len(a), "f4"), b, starts), (len(faces), len(faces)))
-    scores = pagerank(adjacency, personalization=teleport, tol=_TOLERANCE).scores[rows]
+    ranking = pagerank(adjacency, personalization=teleport, tol=_TOLERANCE, sources="rows")
+    scores = ranking.scores[rows]
     centrality[rows] = _share_of_best(scores * _worth(faces.quality[rows]), numbered(person[rows]))
     return centrality
 
