@@ -10,6 +10,7 @@ from facefold import Library
 from facefold.errors import InputError, ModelError, NotFoundError
 from facefold.photos import open_photo, read_regions, write_regions
 from facefold.records import Box, Region
+from tests.library.editing import rate
 from tests.support import QuickLibrary, exif_of, ids
 
 
@@ -91,10 +92,10 @@ def test_bad_files_are_listed_once_read_and_do_not_stop_the_scan(quick, photos):
     (photos / "empty.jpg").touch()
     (photos / "text.jpg").write_text("not a photo")
     (photos / "cut.jpg").write_bytes(next(photos.rglob("*/*.jpg")).read_bytes()[:2000])
-    (photos / "clip.mp4").touch()
+    (photos / "notes.txt").touch()
     report = quick.scan(photos)
     assert [one.path.name for one in report.skipped] == ["cut.jpg", "empty.jpg", "text.jpg"]
-    assert (report.unchanged, report.others) == (22, {"video": 1})
+    assert (report.unchanged, report.others) == (22, {"other": 1})
     quick.examined.clear()
     assert quick.scan(photos).skipped == quick.status().skipped == report.skipped
     assert quick.examined == []
@@ -196,11 +197,6 @@ def test_own_descriptors(album, tmp_path):
             library.add_descriptors(descriptors, match_distance=0.6, photos=paths[:2])
         with pytest.raises(ModelError, match="own descriptors"):
             library.scan(album.folder)
-
-
-def rate(path):
-    with path.open("ab") as file:
-        file.write(b"a rating")
 
 
 def portrait_of(library, person):

@@ -6,13 +6,16 @@ import random
 import shutil
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 
+import numpy as np
 import pytest
 
 from examples.make_sample import make_album
 from facefold.errors import DecisionError
-from facefold.records import GroupSettings
+from facefold.records import Box, GroupSettings
+from tests.library import editing
 from tests.support import QuickLibrary, ids
 
 NAMES = ["A", "B", "C", "D", "a"]
@@ -39,6 +42,7 @@ class Life:
         self.numbers = count()
         self.library = QuickLibrary(folder / "library", model=packs[0])
         self.now, self.past, self.anchors = Decided(), [], {}
+        self.origins = {}  # a file's name: its source, and the matrix to that one's pixels
         for _ in range(6):
             self.add_photos()
         self.library.group()
@@ -47,12 +51,35 @@ class Life:
 
     def add_photos(self):
         for _ in range(min(3, len(self.waiting))):
-            shutil.copy(self.waiting.pop(), self.photos / f"{next(self.numbers)}.jpg")
+            source, name = self.waiting.pop(), f"{next(self.numbers)}.jpg"
+            shutil.copy(source, self.photos / name)
+            self.origins[name] = source, np.eye(3)
         self.library.scan(self.photos)
 
     def move_photo(self):
-        act = self.random.choice([shutil.move, shutil.copy])
-        act(self.pick(sorted(self.photos.iterdir())), self.photos / f"{next(self.numbers)}.jpg")
+        self.to_new_name(self.pick([shutil.move, shutil.copy]))
+        self.library.scan(self.photos)
+
+    def to_new_name(self, act):
+        old, new = self.pick(sorted(self.photos.iterdir())), f"{next(self.numbers)}.jpg"
+        self.origins[new] = self.origins[old.name]
+        return act(old, self.photos / new)
+
+    def edit_photo(self):
+        """In place, as it is renamed, as a copy, or as its whole folder moves."""
+        how = self.pick(["in place", "in place", "folder", shutil.move, shutil.copy])
+        path = self.to_new_name(how) if callable(how) else self.pick(sorted(self.photos.iterdir()))
+        edits = [editing.rate, editing.turn, partial(editing.turn, by_tag=False)]
+        edits.append(partial(editing.save_again, quality=self.pick([70, 92])))
+        if min(editing.upright(path).size) > 240:
+            edits.append(partial(editing.resize, factor=self.pick([0.6, 0.96])))
+            edits.append(
+                lambda path: editing.crop(path, *(self.random.random() / 12 for _ in "ltrb"))
+            )
+        source, matrix = self.origins[path.name]
+        self.origins[path.name] = source, matrix @ self.pick(edits)(path)
+        if how == "folder":
+            self.move_root()
         self.library.scan(self.photos)
 
     def move_root(self):
@@ -158,7 +185,10 @@ class Life:
         person, photo = self.person(), self.library.photo(self.pick(self.faces()).photo)
         self.anchor([person])
         box = (next(self.numbers) % 20 * 8, len(self.past) // 20 * 8, 6, 6)
-        if any(face.box == box for face in self.library.faces(photo=photo.id)):
+        source, matrix = self.origins[photo.path.name]
+        place = editing.middle(Box(*box), matrix)
+        taken = (at for one, at in self.anchors.values() if one == source)
+        if box[0] + 6 > photo.width or any(np.linalg.norm(at - place) < 16 for at in taken):
             return False
         return self.pin([self.library.draw(photo.id, box, person)], person)
 
@@ -208,6 +238,7 @@ class Life:
 
     def step(self):
         events = [self.add_photos, self.move_photo, self.move_root, self.change_model, self.reopen]
+        events += [self.edit_photo] * 3
         decisions = [self.name, self.name, self.merge, self.split, self.assign, self.reject]
         decisions += [self.reject, self.ignore, self.hide, self.confirm, self.keep_apart, self.draw]
         action = self.pick(events + decisions + [self.regroup, self.undo] * 4)
@@ -227,13 +258,16 @@ class Life:
             for face in faces.values()
             if face.confirmed or (face.ignored and face.person is None)
         }
-        assert decided == now.pins
+        # Only a drawn face lies so near the edge that a crop can take it.
+        gone = now.pins.keys() - faces.keys()
+        assert not any(self.is_in_a_file(face) for face in gone)
+        assert decided == {face: now.pins[face] for face in now.pins.keys() - gone}
         for face in faces.values():
             assert face.name == now.names.get(face.person)
             assert (face.id, face.person) not in now.rejections
             assert face.person is None or face.ignored == (face.person in now.hidden)
-            place = (self.library.photo(face.photo).hash, face.box)
-            assert self.anchors.setdefault(face.id, place) == place
+            self.check_place(face)
+        assert self.library.status().photos == len({source for source, _ in self.origins.values()})
         for one in self.library.suggestions(None):
             if one.other:
                 assert frozenset((one.person.id, one.other.id)) not in now.apart
@@ -242,6 +276,23 @@ class Life:
                 assert (one.other_face, one.person.id) not in now.rejections
         assert len(self.library.history()) == len(self.past)
         self.check_counts(faces.values())
+
+    def check_place(self, face):
+        """Whatever file shows it now, it is the spot of the picture that it always was."""
+        source, matrix = self.origins[face.path.name]
+        place = editing.middle(face.box, matrix)
+        first_source, first_place = self.anchors.setdefault(face.id, (source, place))
+        assert source == first_source
+        assert np.linalg.norm(place - first_place) < 4 + face.box.width / 4
+
+    def is_in_a_file(self, face):
+        source, place = self.anchors[face]
+        for path in self.photos.iterdir():
+            if self.origins[path.name][0] == source:
+                at = np.linalg.solve(self.origins[path.name][1], [*place, 1])[:2]
+                if (at > 4).all() and (at + 4 < editing.upright(path).size).all():
+                    return True
+        return False
 
     def check_counts(self, faces):
         photos = {one.id: {f.photo for f in faces if f.person == one.id} for one in self.everyone()}

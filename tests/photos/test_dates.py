@@ -1,5 +1,6 @@
 from datetime import date, datetime
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,7 +8,8 @@ from PIL import Image
 
 from facefold.errors import InputError
 from facefold.photos import open_photo
-from facefold.photos.dates import as_years, period
+from facefold.photos.dates import PhotoDate, as_years, best, period
+from facefold.photos.dates_in_names import in_file_name, in_folder_name
 from tests.support import exif_of
 
 SUMMER = "2019:07:04 10:11:12"
@@ -110,3 +112,70 @@ def test_years_tell_each_day_from_the_next():
     days = np.arange("1850-01-01", "2099-01-01", dtype="datetime64[D]")
     assert (np.diff(as_years(days)) > 0).all()
     assert as_years([datetime(2023, 7, 31, 23, 59)]) < as_years(["2023-08"])
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("IMG-20190704-WA0007.jpg", "2019-07-04"),
+        ("PXL_20190704_101112345.PORTRAIT.jpg", "2019-07-04T10:11:12"),
+        ("IMG20190704101112.jpg", "2019-07-04T10:11:12"),
+        ("2019-07-04 10.11.12.jpg", "2019-07-04T10:11:12"),
+        ("WhatsApp Image 2019-07-04 at 1.11.12 PM (2).jpeg", "2019-07-04T13:11:12"),
+        ("signal-2019-07-04-101112.jpg", "2019-07-04T10:11:12"),
+        ("20190704_0012.jpg", "2019-07-04"),
+        ("4 July 2019.jpg", "2019-07-04"),
+        ("24.12.1987.jpg", "1987-12-24"),
+        ("04-07-2019.jpg", "2019"),
+        ("1987-06 wedding.tif", "1987-06"),
+        ("Christmas 1987.jpg", "1987"),
+        ("IMG_1987.jpg", None),
+        ("Picture 2001.jpg", None),
+        ("Anna (2003).jpg", None),
+        ("IMG_2019_01.jpg", None),
+        ("wallpaper 1920x1080.jpg", None),
+        ("20190231.jpg", None),
+        ("a20190704b.jpg", None),
+        ("20190704-1111-4000-8000-000000000000.jpeg", None),
+        ("20190704_10156789012345678_1234567890_n.jpg", None),
+    ],
+)
+def test_dates_in_file_names(name, expected):
+    found = in_file_name(name)
+    assert (found and found.period) == expected
+
+
+@pytest.mark.parametrize(
+    ("folder", "expected"),
+    [
+        ("2019/07/04", "2019-07-04"),
+        ("2019/07 July/beach", "2019-07"),
+        ("2019/03 Wedding", "2019"),
+        ("2018/2019-07-04 Party", "2019-07-04"),
+        ("Takeout/Google Photos/Photos from 2019", "2019"),
+        ("2010-2015", None),
+        ("Backup 2021/Pictures", None),
+        ("2021/Scans", None),
+        ("DCIM/100APPLE", None),
+    ],
+)
+def test_dates_in_folder_names(folder, expected):
+    found = in_folder_name(Path("photos", folder))
+    assert (found and found.period) == expected
+
+
+@pytest.mark.parametrize(
+    ("offers", "chosen"),
+    [
+        ({"camera": "2019", "sidecar": "2001", "corrected": "1987"}, "corrected"),
+        ({"camera": "2019", "sidecar": "2001"}, "sidecar"),
+        ({"xmp": "2001", "camera": "2019"}, "camera"),
+        ({"folder": "2003", "name": "2002", "takeout": "2001"}, "takeout"),
+        ({"scanner": "2019-07-04", "folder": "1975"}, "folder"),
+        ({"modified": "2019-07-04", "folder": "2019"}, "modified"),
+        ({"scanner": "2019-07-04", "sidecar": "2019-07-04"}, "scanner"),
+        ({"scanner": "2019-07-04", "sidecar": "2019-07-04", "folder": "1975"}, "folder"),
+    ],
+)
+def test_the_best_source_wins_unless_it_repeats_a_worse_one(offers, chosen):
+    assert best([PhotoDate.of(text, source) for source, text in offers.items()]).source == chosen

@@ -78,21 +78,18 @@ def best(found: Sequence[PhotoDate]) -> PhotoDate | None:
     """By their sources; among equals, the first."""
     if not found:
         return None
+    own = [date for date in found if not any(_repeats(date, other) for other in found)]
     # A date that an older release stored has no source yet.
-    first, *others = sorted(found, key=lambda date: _RANKS.get(date.source, len(_RANKS)))
-    for other in others:
-        if _repeats(first, other):
-            return other
-    return first
+    return min(own, key=lambda date: _RANKS.get(date.source, len(_RANKS)))
 
 
 def _repeats(date: PhotoDate, other: PhotoDate) -> bool:
     """Programs copy EXIF into XMP and JSON, which makes it no surer. And a folder's year should
     not hide a day within it."""
-    if date.source == "folder":
-        return other.period.startswith(date.period) and other.period != date.period
     if other.source in ("corrected", "sidecar", "xmp", "takeout", "name", "folder"):
         return False
+    if date.source == "folder":
+        return other.period.startswith(date.period) and other.period != date.period
     if date.source == "takeout":
         return abs(date.taken - other.taken) <= _TIME_ZONES
     return date.source in ("sidecar", "xmp") and date.period == other.period

@@ -42,7 +42,7 @@ _COUNTER = re.compile(
     r"(?:\A|[\W_])(?:img|image|dsc[nf]?|pic|pict|picture|photo|foto|bild|dji|gopr|mvi|vid|mov|sam"
     r"|_?mg|p|frame|file|page|no)[\W_]*\Z|\d[-_]\Z|[(#]\Z"
 )
-_IDENTIFIER = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{6,}_\d{9,}\w*")
+_IDENTIFIER = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{6,}_\d{10,}\w*")
 _NOT_WHEN_TAKEN = re.compile(r"scan|backup|takeout|export|import|download|archiv")
 _PART = re.compile(rf"(?:(?P<number>\d\d?)|{_WORD})(?:\Z|[-_. ]+(?!\d))")
 

@@ -92,13 +92,10 @@ class Linker:
         vanished = not (this.files and that.files)
         if (namesakes and vanished) or any(is_edit_of(a, b) for a, b in names):
             return Kinship.EDITED
+        if vanished:
+            return Kinship.FOLLOWED
         is_named_after = any(shares_stem(a, b) for a, b in names)
-        if (
-            namesakes
-            or vanished
-            or is_named_after
-            or same_picture.is_one_moment(this.version, that.version)
-        ):
+        if namesakes or is_named_after or same_picture.is_one_moment(this.version, that.version):
             return Kinship.RELATED
         return Kinship.NONE
 

@@ -1,7 +1,7 @@
 """Laying one small grey picture on another, and measuring how well they agree."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -89,6 +89,23 @@ def laid_mask(mask: Grey, warp: Warp) -> Grey:
     return np.asarray(cv2.erode(moved, np.ones((3, 3), "u1")))
 
 
+def climbed(score: Callable[[Warp], float], warp: Warp) -> Warp:
+    """Shift and zoom in ever smaller steps while the score rises. Slow, but any score will do."""
+    best = score(warp)
+    for step in (0.03, 0.015, 0.007, 0.003):
+        moves = [
+            Warp(1 + zoom, 0, x - zoom / 2, 0, 1 + zoom, y - zoom / 2)
+            for size in (step, -step)
+            for x, y, zoom in ((size, 0, 0), (0, size, 0), (0, 0, 2 * size))
+        ]
+        for _ in range(6):
+            near, better = max((score(moved), moved) for moved in (m.then(warp) for m in moves))
+            if near <= best:
+                break
+            best, warp = near, better
+    return warp
+
+
 def fitted(part: Grey, whole: Grey, guess: Warp) -> Warp | None:
     """The warp near the guess that lays one sketch best on the other."""
     shrunk = _shrunk_for(part, guess)
@@ -97,9 +114,9 @@ def fitted(part: Grey, whole: Grey, guess: Warp) -> Warp | None:
     return _onto(shrunk.shape).then(Warp(*matrix.ravel().tolist())).then(_onto(whole.shape).back())
 
 
-def slid(part: Grey, size: Size, whole: Grey, whole_size: Size) -> Warp | None:
+def slid(part: Grey, size: Size, whole: Grey, whole_size: Size, legible: Grey) -> Warp | None:
     """Where, and how large, one sketch fits best inside the other."""
-    [detail] = _details(np.ones_like(whole), whole)
+    [detail] = _details(legible, whole)
     shares = np.divide(size, whole_size)
     places = []
     for zoom in 0.94 ** np.arange(30) / shares.max():
@@ -128,12 +145,10 @@ def likeness_of_middles(one: Grey, other: Grey, margin: int) -> Likeness:
 
 
 def _aligned(part: Grey, whole: Grey, matrix: NDArray[np.float32]) -> NDArray[np.float32] | None:
-    everywhere = np.ones(whole.shape, "u1")
+    mask = np.ones(whole.shape, "u1")
     try:
         for blur in (7, 3):
-            found = cv2.findTransformECC(
-                part, whole, matrix, cv2.MOTION_AFFINE, _UNTIL, everywhere, blur
-            )
+            found = cv2.findTransformECC(part, whole, matrix, cv2.MOTION_AFFINE, _UNTIL, mask, blur)
             matrix = np.asarray(found[1])
     except cv2.error:  # how it says that nothing fits
         return None

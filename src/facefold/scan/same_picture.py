@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import IntEnum
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +32,10 @@ class Kinship(IntEnum):
 
     NONE = 0
     RELATED = 1
-    """One came as the other went, or they share a name or a moment."""
-    EDITED = 2
+    """They share a name or a moment."""
+    FOLLOWED = 2
+    """One came as the other went."""
+    EDITED = 3
     """One took the other's place, or is named as its edit."""
 
 
@@ -48,7 +51,7 @@ _SAVED_AGAIN = _Bar(Likeness(0.996, 0.96), Likeness(0.9, 0.45), 0.02)
 _RESIZED = _Bar(Likeness(0.985, 0.62), Likeness(0.85, 0.3), 0.15)
 _RETOUCHED = _Bar(Likeness(0.7, -1), Likeness(0.75, -1), 0.6)
 _TURNED = Likeness(0.985, 0.8)
-_SAME_SCENE = Likeness(0.94, 0.4)
+_SAME_SCENE = Likeness(0.96, 0.55), Likeness(0.98, -1)
 """Enough for a retouched photo that has no face to vouch for it."""
 
 _BURST = timedelta(minutes=10)
@@ -59,6 +62,8 @@ _OVERHANG = 0.02
 _LEAST_CROP, _LEAST_RELATED_CROP = 0.55, 0.02
 """Of the area. Less may be one tile of a collage."""
 _PLAUSIBLE = 0.5
+_CROWD = 2
+"""Small faces vouch for a photo by their places, if their overlaps add up to this."""
 _FACES_COMPARED = 6
 _LEGIBLE_FACE = 40
 _TURNS = [Warp.turning(orientation) for orientation in TURNS]
@@ -87,6 +92,10 @@ class Version:
     def grey(self) -> Grey:
         return sketches.decoded(self.sketch or b"")
 
+    @property
+    def has_blanks(self) -> bool:
+        return any(face.forgotten for face in self.faces)
+
     @cached_property
     def legible(self) -> Grey:
         """One wherever no face was forgotten."""
@@ -107,8 +116,8 @@ class Sameness(NamedTuple):
 def compare(one: Version, other: Version, kinship: Kinship = Kinship.NONE) -> Sameness | None:
     """None for two pictures."""
     if _is_burst(one.moment, other.moment):
-        # Only in a file that kept its place can this be a clock that was put right.
-        is_unchanged = kinship is Kinship.EDITED and _frames(one, other, Warp()).worst > 0.99
+        # Only if one came as the other went can this be a clock that was put right.
+        is_unchanged = kinship >= Kinship.FOLLOWED and _frames(one, other, Warp()).worst > 0.99
         return Sameness(Warp()) if is_unchanged else None
     if one.sketch is None or other.sketch is None:
         return _by_faces_alone(one, other) if kinship else None
@@ -118,7 +127,8 @@ def compare(one: Version, other: Version, kinship: Kinship = Kinship.NONE) -> Sa
     for guesses in (_whole, _by_faces, _by_search):
         scored = ((_frames(one, other, w).overall, w) for w in guesses(one, other, kinship))
         score, guess = max(scored, default=(-1, Warp()))
-        if score >= _PLAUSIBLE and (warp := _sharpened(one, other, guess, kinship)):
+        least = 0 if one.has_blanks or other.has_blanks else _PLAUSIBLE
+        if score >= least and (warp := _sharpened(one, other, guess, kinship)):
             same = verify(one, other, warp, kinship)
             # Where the frames coincide, no crop could fit better.
             if same or warp in _TURNS:
@@ -135,18 +145,29 @@ def verify(one: Version, other: Version, warp: Warp, kinship: Kinship) -> Samene
     frames = _frames(one, other, warp)
     if warp in _TURNS[1:] and frames.reaches(_TURNED):
         return Sameness(warp)  # No burst is turned, and a sideways face's thumbnail may be.
-    pairs = _comparable(one, other, warp)
     if kinship is Kinship.EDITED:
-        if not frames.reaches(_RETOUCHED.frame):
-            return None
-        changed = list(_unlike(one, other, warp, pairs, _RETOUCHED))
-        is_same = len(changed) < len(pairs) or frames.reaches(_SAME_SCENE)
-        return Sameness(warp, changed) if is_same else None
-    bar = _SAVED_AGAIN if _is_as_large(one, other) else _RESIZED
+        return _retouched(one, other, warp, frames) if frames.reaches(_RETOUCHED.frame) else None
+    # Better to take two shots for one than to let a forgotten face come back.
+    is_strict = _is_as_large(one, other) and not (one.has_blanks or other.has_blanks)
+    bar = _SAVED_AGAIN if is_strict else _RESIZED
     if not (frames.reaches(bar.frame) or _frames(one, other, warp, toned=True).reaches(bar.frame)):
         return None
-    unlike = _unlike(one, other, warp, pairs[:_FACES_COMPARED], bar)
+    unlike = _unlike(one, other, warp, _comparable(one, other, warp)[:_FACES_COMPARED], bar)
     return None if next(unlike, None) else Sameness(warp)
+
+
+def _retouched(one: Version, other: Version, warp: Warp, frames: Likeness) -> Sameness | None:
+    """Face by face: one that was replaced costs the others nothing."""
+    pairs = _comparable(one, other, warp)
+    changed = [
+        (i, j)
+        for i, j in _unlike(one, other, warp, pairs, _RETOUCHED)
+        # A new face of some size would show in the sketches too.
+        if frames.worst < _TURNED.worst or one.faces[i].box.width * SIDE < 5 * one.size[0]
+    ]
+    has_witness = len(changed) < len(pairs) or (not pairs and _overlap(one, other, warp) > _CROWD)
+    is_same = has_witness or any(map(frames.reaches, _SAME_SCENE))
+    return Sameness(warp, changed) if is_same else None
 
 
 def _is_burst(one: datetime | None, other: datetime | None) -> bool:
@@ -182,11 +203,16 @@ def _by_faces(one: Version, other: Version, kinship: Kinship) -> Iterator[Warp]:
     these, those = (
         [face for face in version.faces if face.descriptor is not None] for version in (one, other)
     )
-    if not these or not those:
-        return
-    alike = np.array([f.descriptor for f in these]) @ np.array([f.descriptor for f in those]).T
-    for best in np.argsort(-alike, axis=None)[:2]:
-        this, that = these[best // len(those)].box, those[best % len(those)].box
+    meeting = [
+        (this.box, that.box)
+        for this, that in product(one.faces[:3], other.faces[:3])
+        if this.forgotten != that.forgotten
+    ]
+    if these and those:
+        alike = np.array([f.descriptor for f in these]) @ np.array([f.descriptor for f in those]).T
+        likest = (divmod(best, len(those)) for best in np.argsort(-alike, axis=None)[:2].tolist())
+        meeting += [(these[i].box, those[j].box) for i, j in likest]
+    for this, that in meeting:
         zoom = math.sqrt(that.width * that.height / (this.width * this.height))
         # Most crops are not resized, and a box is only roughly the size of its face.
         for factor in (zoom, 1.0) if 0.8 < zoom < 1.25 else (zoom,):
@@ -203,9 +229,10 @@ def _by_search(one: Version, other: Version, kinship: Kinship) -> Iterator[Warp]
         return
     for turn in _TURNS:
         turned, size = overlays.laid(one.grey, turn), _turned(one.size, turn)
-        if inside := overlays.slid(turned, size, other.grey, other.size):
+        legible = overlays.laid(one.legible, turn)
+        if inside := overlays.slid(turned, size, other.grey, other.size, other.legible):
             yield turn.then(inside)
-        if around := overlays.slid(other.grey, other.size, turned, size):
+        if around := overlays.slid(other.grey, other.size, turned, size, legible):
             yield turn.then(around.back())
 
 
@@ -222,11 +249,15 @@ def _sharpened(one: Version, other: Version, guess: Warp, kinship: Kinship) -> W
     if abs(guess.determinant) > 1:
         warp = _sharpened(other, one, guess.back(), kinship)
         return warp and warp.back()
-    has_blanks = not (one.legible.all() and other.legible.all())
-    if has_blanks and guess in _TURNS and _frames(one, other, guess).reaches(_RESIZED.frame):
-        return guess  # Blanked faces would pull the fit aside.
-    if (warp := overlays.fitted(one.grey, other.grey, guess)) is None:
-        return None
+
+    def score(warp: Warp) -> float:
+        return _frames(one, other, warp).overall
+
+    warp = (
+        None if one.has_blanks or other.has_blanks else overlays.fitted(one.grey, other.grey, guess)
+    )
+    if warp is None or score(warp) < score(guess):
+        warp = overlays.climbed(score, guess)
     turn = min(_TURNS, key=warp.distance)
     if turn.distance(warp) <= _UNSHIFTED + 0.5 / min(*one.size, *other.size):
         return turn
