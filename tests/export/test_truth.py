@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from facefold.errors import ExportError
+from facefold.errors import ExportError, InputError
 from facefold.export.audience import Audience
 
 
@@ -21,7 +21,7 @@ def test_nothing_is_exported_into_another_programs_library(shelf, tmp_path):
     shelf.add("one.jpg", 1)
     shelf.out = tmp_path / "Mine.photoslibrary" / "out"
     shelf.out.parent.mkdir()
-    with pytest.raises(ExportError, match="belongs to another program"):
+    with pytest.raises(InputError, match="another program manages"):
         shelf.export()
 
 

@@ -1,11 +1,10 @@
 """A folder or a zip per person, as the library remembers it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from facefold.catalog import decisions, photos, queries, recipients, remembered, settings
+from facefold.catalog import photos, queries, recipients, remembered, settings
 from facefold.catalog.database import Database
 from facefold.catalog.remembered import Export, Someone
 from facefold.decisions.names import label
@@ -15,10 +14,6 @@ from facefold.export.rendering import Rendering, Tags
 from facefold.export.report import ExportReport
 from facefold.export.run import export_photos
 from facefold.records import Progress, Skipped
-
-_FEW_FACES = 5
-_LIKELY = 0.75
-"""The share of the match distance under which even a large group may be the same person."""
 
 
 def deliver(
@@ -131,26 +126,12 @@ def _doubtful(db: Database, export: Export) -> set[tuple[str, int]]:
 
 
 def _withheld(db: Database, without: Sequence[Someone]) -> set[str]:
-    """Their photos, and those about which the library would ask whether it is them.
+    from facefold.export.doubts import may_also_be
 
-    It asks about a large group even at long odds, which must not cost that person every photo.
-    """
-    pack = settings.pack(db)
-    likely = _LIKELY * pack.match_distance if pack else 0
     sure = set(_opted_out(db, without))
-    people = set(sure)
-    faces = {face for each in without if each.person not in sure for face in each.faces}
-    with closing(queries.open_questions(db)) as questions:
-        for question in questions:
-            if sure.isdisjoint(sides := {question.person, question.other}):
-                continue
-            others = list(filter(None, sides - sure))
-            if question.distance < likely or all(
-                decisions.size(db, p) <= _FEW_FACES for p in others
-            ):
-                people.update(others)
-                faces.add(question.other_face)
-    return recipients.showing(db, people, faces)
+    people, faces = may_also_be(db, sure)
+    faces.update(face for each in without if each.person not in sure for face in each.faces)
+    return recipients.showing(db, sure | people, faces)
 
 
 def _opted_out(db: Database, without: Iterable[Someone]) -> list[int]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from facefold.errors import ExportError
 from facefold.files import partial_name
-from facefold.photos.other_libraries import bundle_around
+from facefold.photos.other_libraries import check_outside_bundles
 from facefold.wording import size_in_words
 
 _BLOCK = 4096
@@ -20,8 +20,7 @@ def mount_point(path: Path) -> Path:
 
 def check_parent(out: Path) -> None:
     """A missing parent is usually a drive that is away, and making it would fill another."""
-    if bundle := bundle_around(out):
-        raise ExportError(f"{bundle} belongs to another program; export somewhere outside it")
+    check_outside_bundles(out)
     if not out.parent.is_dir():
         raise ExportError(
             f"cannot export to {out}: there is no folder {out.parent}. "

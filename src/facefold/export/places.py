@@ -13,7 +13,6 @@ from facefold.errors import UnpluggedError
 from facefold.export.drive import mount_point
 from facefold.export.output_folder import LEDGER, holds_nothing
 from facefold.files import EXPORT_MARKER
-from facefold.photos.other_libraries import check_outside_bundles
 
 _DEFAULT = "By person"
 
@@ -30,7 +29,6 @@ def check_plugged_in(db: Database, out: Path) -> None:
 
 def export_to(db: Database, out: Path, *, anew: bool, **options: Any) -> Export:
     """With `anew`, what is remembered of the place does not stand in the way."""
-    check_outside_bundles(out)
     if not anew:
         check_plugged_in(db, out)
     return Export(str(out), str(mount_point(out)), **options)

@@ -13,7 +13,7 @@ OFF_CENTRE = 0.25
 CLEARLY = 1.5
 """The dominant face stands out from the next by this factor."""
 IN_A_ROW = 0.8
-"""With two more faces of this share of its area, it is a group photo, whoever is in the middle."""
+"""With two more whole faces of about its area, it is a group photo, whoever is in the middle."""
 
 # Shares of the match distance.
 DIFFERENT = 0.95
@@ -39,7 +39,8 @@ def dominant(boxes: Sequence[Box], quality: Sequence[float], width: int, height:
     area = across * down
     weight = area * (1 + np.array(quality)) * np.exp(-(x**2 + y**2 / 2) / (2 * OFF_CENTRE**2))
     first = int(weight.argmax())
-    is_group = (np.abs(np.log(area / area[first])) < -np.log(IN_A_ROW)).sum() > 2
+    whole = (left > 0) & (left + across < width)
+    is_group = (whole & (np.abs(np.log(area / area[first])) < -np.log(IN_A_ROW))).sum() > 2
     return None if is_group or (weight * CLEARLY > weight[first]).sum() > 1 else first
 
 
