@@ -16,8 +16,9 @@ def follow(pack_folder, data):
 
     def run(*frames):
         tracker = tracks.Tracker(networks)
-        for time, frame in enumerate(frames):
-            tracker.see(time, open_photo(jpeg_bytes(np.hstack([tiles[each] for each in frame]))))
+        rows = (np.hstack([tiles[each] for each in frame]) for frame in frames)
+        times = tracker.follow(enumerate(open_photo(jpeg_bytes(row)) for row in rows), threads=2)
+        assert list(times) == list(range(len(frames)))
         return tracker.tracks()
 
     return run

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
@@ -45,20 +46,17 @@ def on_later_pages(data: bytes, pages: int, networks: Networks, tick: Tick) -> l
 def watch(
     path: Path, networks: Networks, keep: Sequence[tuple[float, Box]], threads: int, tick: Tick
 ) -> Watched:
-    """Hashing, decoding and the networks each have a thread, and none holds more than a frame."""
+    """Hashing, decoding and searching go on side by side, and hold only a few frames."""
     from facefold.photos.video import open_video
 
-    tracker, size = Tracker(networks, keep), None
-    with _Hash(path) as hashing, open_video(path, threads) as video, ThreadPoolExecutor(1) as ahead:
+    tracker = Tracker(networks, keep)
+    with _Hash(path) as hashing, open_video(path, threads) as video:
         samples = video.samples()
-        coming = ahead.submit(next, samples, None)
-        while sample := coming.result():
-            coming = ahead.submit(next, samples, None)
-            size = size or (sample.picture.width, sample.picture.height)
-            tracker.see(*sample)
-            tick(min(sample.time / max(video.duration, 1), hashing.share))
+        first = next(samples)
+        size = first.picture.width, first.picture.height
+        for time in tracker.follow(chain([first], samples), threads):
+            tick(min(time / max(video.duration, 1), hashing.share))
         digest, length = hashing.result(tick)
-    assert size is not None
     facts = PhotoFacts(digest, length, *size, video.date, round(video.duration, 3))
     faces = [face for each in enumerate(tracker.tracks()) for face in _faces_of(*each)]
     return Watched(facts, faces, video.damaged)

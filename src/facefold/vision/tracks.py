@@ -4,7 +4,9 @@ Frames are a second apart and there are cuts, so a place says little. It only lo
 that is asked of two descriptors.
 """
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,9 +16,10 @@ import numpy as np
 from facefold.photos import Picture
 from facefold.photos.overlap import pair_boxes
 from facefold.records import Box, FoundFace
+from facefold.vision.canvas import Canvas
 from facefold.vision.faces import aligned, described, inside
 from facefold.vision.networks import Floats, Image, Networks
-from facefold.vision.search import search_frame
+from facefold.vision.search import Sighting, search_frame
 
 FACES_A_TRACK = 3
 MAX_TRACKS = 500
@@ -33,6 +36,8 @@ _IN_SIGHT, _THOROUGH_EVERY = 2.5, 1.9
 _UNCHANGED = 0.94
 """The correlation of two aligned crops from which a second descriptor would tell nothing new."""
 _GLIMPSE_SIDE = 32
+
+_Searched = tuple[list[Sighting], list[Image], Canvas]
 
 
 class Kept(NamedTuple):
@@ -83,16 +88,28 @@ class Tracker:
         for time, box in keep:
             self._keep.setdefault(time, []).append(box)
         self._tracks: list[_Followed] = []
-        self._thorough_due = 0.0
 
-    def see(self, time: float, picture: Picture) -> None:
-        """Take in the next frame."""
-        keep = self._keep.get(time, [])
-        thorough = time >= self._thorough_due or bool(keep)
-        if thorough:
-            self._thorough_due = time + _THOROUGH_EVERY
+    def follow(self, frames: Iterable[tuple[float, Picture]], threads: int = 1) -> Iterator[float]:
+        """Take in frames in order, yielding the time of each. `threads` are searched at once."""
+        waiting: deque[tuple[float, Future[_Searched]]] = deque()
+        thorough_due = 0.0
+        with ThreadPoolExecutor(threads) as pool:
+            for time, picture in frames:
+                thorough = time >= thorough_due or time in self._keep
+                thorough_due = time + _THOROUGH_EVERY if thorough else thorough_due
+                waiting.append((time, pool.submit(self._search, picture, thorough)))
+                if len(waiting) > threads:
+                    yield self._see(*waiting.popleft())
+            while waiting:
+                yield self._see(*waiting.popleft())
+
+    def _search(self, picture: Picture, thorough: bool) -> _Searched:
         faces, canvas = search_frame(picture, self._networks.detector, thorough=thorough)
-        crops = [aligned(face, canvas, self._networks.embedder) for face in faces]
+        return faces, [aligned(face, canvas, self._networks.embedder) for face in faces], canvas
+
+    def _see(self, time: float, searched: Future[_Searched]) -> float:
+        faces, crops, canvas = searched.result()
+        keep = self._keep.get(time, [])
         glimpses = list(map(_glimpse, crops))
         present: list[_Followed] = []
         new = []
@@ -119,6 +136,7 @@ class Tracker:
         for track in present:
             track.met.update(other for other in present if other is not track)
         self._make_room()
+        return time
 
     def tracks(self) -> list[Track]:
         """In the order in which they began."""
