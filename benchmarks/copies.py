@@ -11,13 +11,15 @@ cost: the share of a scan's processor time that goes to sketches and to matching
 """
 
 import argparse
-import io
 import random
+import shutil
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 from unittest import mock
 
@@ -27,6 +29,7 @@ from PIL import Image
 from benchmarks.timing import DATA, TEST_PACK, print_markdown, timed
 from facefold import Library
 from facefold.catalog import paths, photos, sketches
+from facefold.catalog.database import Database
 from facefold.catalog.photos import PhotoFacts
 from facefold.catalog.schema import open_catalog
 from facefold.photos import PhotoFile, open_photo
@@ -35,6 +38,7 @@ from facefold.records import Box, FoundFace, PackInUse, quiet
 from facefold.scan import run
 from facefold.scan.examine import examine
 
+MADE_UP = PackInUse("made up", "made up", 0.7)
 FILTERS = [Image.Resampling[name] for name in ("LANCZOS", "BICUBIC", "BILINEAR", "BOX")]
 
 
@@ -70,33 +74,45 @@ def save_sheet(groups: list[list[Path]], path: Path, side: int = 130, across: in
     sheet.save(path)
 
 
-def scale(count: int) -> list[object]:
-    """Smooth noise stands for pictures. Each has two faces, of a thousand people."""
-    chance, pack = np.random.default_rng(0), PackInUse("made up", "made up", 0.7)
-    people = chance.standard_normal((1000, 128), np.float32)
-    with tempfile.TemporaryDirectory() as folder:
-        db = open_catalog(Path(folder))
-        with db.writing():
-            for number in range(count):
-                if not (is_copy := number % 20 == 19):
-                    noise = Image.fromarray(chance.integers(256, size=(12, 12), dtype=np.uint8))
-                    faces = people[chance.integers(1000, size=2)] + chance.normal(size=(2, 128)) / 2
-                side = 64 if is_copy else 96
-                noise.resize((side, side)).save(jpeg := io.BytesIO(), "JPEG", quality=80)
-                facts = PhotoFacts(f"{number:064x}", number, 20 * side, 20 * side)
-                photo = photos.add_photo(db, facts, pack.fingerprint)
-                for place, face in enumerate(faces / np.linalg.norm(faces, axis=1, keepdims=True)):
-                    box = Box(side * (2 + 8 * place), side * 4, side * 3, side * 4)
-                    photos.add_face(db, photo, FoundFace(box, 1, 1, face, b"-"), "detected")
-                sketch = sketching.sketch_of(open_photo(jpeg.getvalue()))
-                sketches.add(db, photo.id, sketch, None, None)
-                paths.record(db, PhotoFile(Path(folder, f"{number}.jpg"), 1, 1, (), ""), photo.id)
-        with mock.patch("facefold.scan.linking.is_gone", lambda _: False):
-            start = time.process_time()
-            seconds, joined = timed(lambda: run.link_new(db, pack, (), quiet))
-            spent = time.process_time() - start
-        db.close()
-    return [count, count // 20, joined, seconds, spent]
+def made_up(count: int, cache: Path) -> Path:
+    """Smooth noise stands for pictures. Each has two faces, of a thousand people. It resumes."""
+    people = np.random.default_rng(0).standard_normal((1000, 128), np.float32)
+    folder = cache / f"copies-{count}"
+    with closing(open_catalog(folder)) as db:
+        for start in range(db.value("SELECT count(*) FROM photos"), count, 1000):
+            chance = np.random.default_rng(start + 1)
+            with db.writing():
+                for number in range(start, start + 1000):
+                    if not (is_copy := number % 20 == 19):
+                        noise = chance.integers(256, size=(12, 12), dtype=np.uint8)
+                        faces = people[chance.integers(1000, size=2)]
+                        faces = faces + chance.standard_normal((2, 128), np.float32) / 2
+                    _add(db, number, noise, faces, 64 if is_copy else 96)
+    return folder
+
+
+def _add(db: Database, number: int, noise: np.ndarray, faces: np.ndarray, side: int) -> None:
+    pixels = np.asarray(Image.fromarray(noise).resize((side, side)).convert("RGB"))
+    picture: Any = SimpleNamespace(width=side, height=side, pixels=lambda _: pixels)
+    facts = PhotoFacts(f"{number:064x}", number, 20 * side, 20 * side)
+    photo = photos.add_photo(db, facts, MADE_UP.fingerprint)
+    for place, face in enumerate(faces / np.linalg.norm(faces, axis=1, keepdims=True)):
+        box = Box(side * (2 + 8 * place), side * 4, side * 3, side * 4)
+        photos.add_face(db, photo, FoundFace(box, 1, 1, face, b"-"), "detected")
+    sketches.add(db, photo.id, sketching.sketch_of(picture), None, None)
+    paths.record(db, PhotoFile(Path(f"{number}.jpg"), 1, 1, (), ""), photo.id)
+
+
+def scale(count: int, cache: Path) -> list[object]:
+    built = made_up(count, cache)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(open_catalog(shutil.copytree(built, Path(folder, "library")))) as db,
+        mock.patch("facefold.scan.linking.is_gone", lambda _: False),
+    ):
+        start = time.process_time()
+        seconds, joined = timed(lambda: run.link_new(db, MADE_UP, (), quiet))
+        return [count, count // 20, joined, seconds, time.process_time() - start]
 
 
 class _InProcess:
@@ -144,9 +160,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["accuracy", "scale", "cost"])
     parser.add_argument("sets", nargs="*", default=["wider", "facescrub", "fgnet"])
-    parser.add_argument("--photos", type=int, nargs="+", default=[25_000, 50_000, 100_000])
+    parser.add_argument("--photos", type=int, nargs="+", default=[25_000, 100_000])
     parser.add_argument("--sheet", type=Path, help="a picture of the joined photos, in pairs")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "facefold-bench"))
     options = parser.parse_args()
     rows: Iterator[list[object]]
     if options.part == "accuracy":
@@ -156,7 +173,7 @@ def main() -> None:
         if options.sheet:
             save_sheet(mistaken, options.sheet)
     elif options.part == "scale":
-        rows = map(scale, options.photos)
+        rows = (scale(count, options.cache) for count in options.photos)
         print_markdown(["Photos", "Copies", "Joined", "Seconds", "Processor seconds"], rows)
     else:
         rows = (cost(name, options.photos[0]) for name in options.sets)

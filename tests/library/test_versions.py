@@ -203,6 +203,24 @@ def test_copies_that_were_named_differently_stay_apart(quick, photos, monkeypatc
     assert quick.people("named") == []
 
 
+@pytest.mark.parametrize("decision", ["assign", "reject"])
+def test_a_decision_on_one_copy_beats_the_naming_of_its_twins_group(
+    quick, photos, monkeypatch, decision
+):
+    editing.resize(copy := shutil.copy(photos / "1.jpg", photos / "copy.jpg"), 0.7)
+    with monkeypatch.context() as patch:
+        for module in ("scan.run", "library.library"):
+            patch.setattr(f"facefold.{module}.link_new", lambda *_: 0)
+        quick.scan(photos)
+        quick.group()
+    [face] = quick.faces(photo=copy)
+    quick.name(face.person, "Anna")
+    assert quick.faces(photo=photos / "1.jpg")[0].name == "Anna"
+    quick.assign("Ben", face.id) if decision == "assign" else quick.reject(face.id)
+    assert quick.scan(photos).versions == 1
+    assert quick.faces(photo=photos / "1.jpg")[0].name == {"assign": "Ben"}.get(decision)
+
+
 def test_a_dump_restores_where_a_better_copy_stands_for_its_photo(quick, photos, decided, tmp_path):
     quick.dump_decisions(dump := tmp_path / "dump.json")
     quick.undo(5)

@@ -10,12 +10,16 @@ from facefold.photos.overlap import pair_boxes
 from facefold.photos.warps import Warp
 from facefold.records import Box
 
+_NAMED, _PINNED = 2, 3
+_FIRMNESS = f"""CASE WHEN NOT pinned THEN 0 WHEN claim IS NULL THEN {_PINNED}
+    WHEN person IN (SELECT person FROM identities) THEN {_NAMED} ELSE 1 END"""
+
 
 class _Face(NamedTuple):
     place: Placed
     origin: str
     person: int | None
-    pinned: bool
+    firmness: int
     refused: set[int]
     """The persons that it was rejected from."""
 
@@ -24,9 +28,10 @@ class _Face(NamedTuple):
         return self.place.face
 
     def contradicts(self, other: "_Face") -> bool:
-        if not self.pinned:
-            return False
-        return self.person in other.refused or (other.pinned and other.person != self.person)
+        """What was said of one face beats what was said of a whole group, with its twin in it."""
+        if self.firmness == _PINNED and self.person in other.refused:
+            return True
+        return self.firmness == other.firmness >= _NAMED and self.person != other.person
 
 
 def join(db: Database, one: int, other: int, warp: Warp, changed: Collection[int] = ()) -> bool:
@@ -74,11 +79,13 @@ def _faces(db: Database, members: Sequence[Member]) -> list[_Face]:
     places = versions.faces_of(db, members)
     among = [listed(place.face for place in places)]
     people.settle_faces(db, (place.face for place in places))
-    rows = db.rows(f"SELECT origin, person, pinned FROM faces WHERE id {AMONG} ORDER BY id", among)
+    rows = db.rows(
+        f"SELECT origin, person, {_FIRMNESS} FROM faces WHERE id {AMONG} ORDER BY id", among
+    )
     refusals = db.rows(f"SELECT face, person FROM rejections WHERE face {AMONG}", among)
     return [
-        _Face(place, origin, person, pinned, {p for face, p in refusals if face == place.face})
-        for place, (origin, person, pinned) in zip(places, rows, strict=True)
+        _Face(place, origin, person, firmness, {p for face, p in refusals if face == place.face})
+        for place, (origin, person, firmness) in zip(places, rows, strict=True)
     ]
 
 
@@ -88,9 +95,9 @@ def _boxes(faces: Sequence[_Face], frame: Member) -> list[Box]:
 
 
 def _merge(db: Database, better: _Face, lesser: _Face) -> None:
-    """The face that was decided on, or else the older, stays. It takes the better one's looks."""
+    """The more firmly decided face, or else the older, stays. It takes the better looks."""
     kept, dropped = sorted(
-        (better, lesser), key=lambda face: (face.origin != "forgotten", not face.pinned, face.id)
+        (better, lesser), key=lambda face: (face.origin != "forgotten", -face.firmness, face.id)
     )
     ids = {"kept": kept.id, "dropped": dropped.id}
     if dropped.origin == "detected" and (
@@ -106,7 +113,8 @@ def _merge(db: Database, better: _Face, lesser: _Face) -> None:
         settings.put(db, "grouped_up_to", settings.grouped_up_to(db)._replace(overtaken=True))
         db.run("UPDATE identities SET cover = :kept WHERE cover = :dropped", ids)
     if kept.person in dropped.refused:
-        db.run("UPDATE faces SET person = NULL, fresh = 1 WHERE id = ?", [kept.id])
+        sql = "UPDATE faces SET person = NULL, fresh = 1, pinned = 0, claim = NULL WHERE id = ?"
+        db.run(sql, [kept.id])
     _hand_over_history(db, ids)
     db.run("DELETE FROM faces WHERE id = ?", [dropped.id])
 
@@ -141,5 +149,5 @@ def _follow_up(db: Database, photo: int, faces: Sequence[_Face]) -> None:
     versions.arrange(db, photo)
     if any(face.origin == "forgotten" for face in faces):
         sketches.obscure_forgotten(db, photo)
-    if any(face.pinned or face.refused for face in faces):
+    if any(face.firmness or face.refused for face in faces):
         settings.put(db, "spare", None)  # It names faces by a version that may be no more.
