@@ -5,6 +5,7 @@ A peer's time is its build, plus its search of a twentieth of the vectors times 
 
 import argparse
 import math
+import os
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from benchmarks.synthetic import synthetic_faces
 from benchmarks.timing import print_markdown, timed
 from facefold.graph import neighbor_graph
+from facefold.graph.neighbors import dot_products
 
 SHAPES = ("faces", "clusters", "manifold", "unstructured")
 EFFORTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024)
@@ -133,7 +135,16 @@ def main() -> None:
     parser.add_argument("--k", type=int, default=30)
     parser.add_argument("--links", type=int, default=16, help="HNSW's M")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument(
+        "--plain-numba",
+        action="store_true",
+        help="without the hand-written loop; set NUMBA_CACHE_DIR to an empty folder",
+    )
     options = parser.parse_args()
+    if options.plain_numba:
+        if "NUMBA_CACHE_DIR" not in os.environ:
+            parser.error("--plain-numba needs a NUMBA_CACHE_DIR of its own")
+        dot_products.dot_products = dot_products._by_loops
     neighbor_graph(make_vectors("clusters", 60_000, 16), k=1)  # Compiles, or loads the cache.
     print_markdown(
         ("data", "vectors", "facefold s (recall)", *options.peers, "speed-up"),

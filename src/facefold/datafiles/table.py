@@ -112,6 +112,8 @@ class Table:
 
 def floats(cells: Cells, mark: str = "point") -> NDArray[np.float64]:
     """NaN where a cell is no number."""
+    with suppress(ValueError, OverflowError):  # NumPy reads whole numbers three times as fast.
+        return cells.astype(np.int64).astype(np.float64)
     if mark == "point":
         with suppress(ValueError), np.errstate(over="ignore"):
             return cells.astype(np.float64)
