@@ -41,9 +41,9 @@ class Warp(NamedTuple):
         )
 
     def back(self) -> Warp:
-        linear = Warp(self.yy, -self.xy, 0, -self.yx, self.xx, 0)
-        linear = Warp(*(value / self.determinant for value in linear))
-        return Warp(x=-self.x, y=-self.y).then(linear)
+        area = self.determinant
+        xx, xy, yx, yy = self.yy / area, -self.xy / area, -self.yx / area, self.xx / area
+        return Warp(xx, xy, -xx * self.x - xy * self.y, yx, yy, -yx * self.x - yy * self.y)
 
     @property
     def determinant(self) -> float:

@@ -78,6 +78,8 @@ def resized(grey: Grey, shape: Sequence[int]) -> Grey:
 
 def laid(sketch: Grey, warp: Warp) -> Grey:
     """A sketch on the grid of the photo that the warp leads to."""
+    if warp == Warp():
+        return sketch
     shrunk = _shrunk_for(sketch, warp)
     matrix = _matrix(warp, shrunk)
     return np.asarray(cv2.warpAffine(shrunk, matrix, sketch.shape, borderMode=cv2.BORDER_REPLICATE))

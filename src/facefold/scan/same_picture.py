@@ -61,7 +61,7 @@ _UNSHIFTED = 0.003
 _OVERHANG = 0.02
 _LEAST_CROP, _LEAST_RELATED_CROP = 0.55, 0.02
 """Of the area. Less may be one tile of a collage."""
-_PLAUSIBLE = 0.5
+_PLAUSIBLE, _EVIDENT = 0.5, 0.97
 _CROWD = 2
 """Small faces vouch for a photo by their places, if their overlaps add up to this."""
 _FACES_COMPARED = 6
@@ -121,11 +121,15 @@ def compare(one: Version, other: Version, kinship: Kinship = Kinship.NONE) -> Sa
         return Sameness(Warp()) if is_unchanged else None
     if one.sketch is None or other.sketch is None:
         return _by_faces_alone(one, other) if kinship else None
-    for turn in _whole(one, other, kinship):
-        if _frames(one, other, turn).reaches(_SAVED_AGAIN.frame):  # Most copies end here.
-            return verify(one, other, turn, kinship)
     for guesses in (_whole, _by_faces, _by_search):
-        scored = ((_frames(one, other, w).overall, w) for w in guesses(one, other, kinship))
+        scored = []
+        for guess in guesses(one, other, kinship):
+            frames = _frames(one, other, guess)
+            if guesses is _whole and frames.reaches(_SAVED_AGAIN.frame):  # Most copies end here.
+                return _verified(one, other, guess, kinship, frames)
+            scored.append((frames.overall, guess))
+            if frames.overall >= _EVIDENT:
+                break
         score, guess = max(scored, default=(-1, Warp()))
         least = 0 if one.has_blanks or other.has_blanks else _PLAUSIBLE
         if score >= least and (warp := _sharpened(one, other, guess, kinship)):
@@ -142,7 +146,12 @@ def verify(one: Version, other: Version, warp: Warp, kinship: Kinship) -> Samene
     """Whether they agree when they lie on each other like this."""
     if _is_burst(one.moment, other.moment):
         return None
-    frames = _frames(one, other, warp)
+    return _verified(one, other, warp, kinship, _frames(one, other, warp))
+
+
+def _verified(
+    one: Version, other: Version, warp: Warp, kinship: Kinship, frames: Likeness
+) -> Sameness | None:
     if warp in _TURNS[1:] and frames.reaches(_TURNED):
         return Sameness(warp)  # No burst is turned, and a sideways face's thumbnail may be.
     if kinship is Kinship.EDITED:
@@ -150,7 +159,9 @@ def verify(one: Version, other: Version, warp: Warp, kinship: Kinship) -> Samene
     # Better to take two shots for one than to let a forgotten face come back.
     is_strict = _is_as_large(one, other) and not (one.has_blanks or other.has_blanks)
     bar = _SAVED_AGAIN if is_strict else _RESIZED
-    if not (frames.reaches(bar.frame) or _frames(one, other, warp, toned=True).reaches(bar.frame)):
+    if not frames.reaches(bar.frame) and frames.overall >= _RETOUCHED.frame.overall:
+        frames = _frames(one, other, warp, toned=True)
+    if not frames.reaches(bar.frame):
         return None
     unlike = _unlike(one, other, warp, _comparable(one, other, warp)[:_FACES_COMPARED], bar)
     return None if next(unlike, None) else Sameness(warp)
@@ -216,7 +227,7 @@ def _by_faces(one: Version, other: Version, kinship: Kinship) -> Iterator[Warp]:
         zoom = math.sqrt(that.width * that.height / (this.width * this.height))
         # Most crops are not resized, and a box is only roughly the size of its face.
         for factor in (zoom, 1.0) if 0.8 < zoom < 1.25 else (zoom,):
-            for turn in _TURNS:
+            for turn in _TURNS if kinship else _TURNS[:1]:
                 width, height = (factor * side for side in _turned(one.size, turn))
                 zoomed = turn.then(Warp(xx=width / other.size[0], yy=height / other.size[1]))
                 (x, y), (to_x, to_y) = zoomed.point(*_middle(this, one)), _middle(that, other)
@@ -256,7 +267,9 @@ def _sharpened(one: Version, other: Version, guess: Warp, kinship: Kinship) -> W
     warp = (
         None if one.has_blanks or other.has_blanks else overlays.fitted(one.grey, other.grey, guess)
     )
-    if warp is None or score(warp) < score(guess):
+    if warp is None or (kinship and score(warp) < score(guess)):
+        if not (kinship or one.has_blanks or other.has_blanks):
+            return None
         warp = overlays.climbed(score, guess)
     turn = min(_TURNS, key=warp.distance)
     if turn.distance(warp) <= _UNSHIFTED + 0.5 / min(*one.size, *other.size):
@@ -304,7 +317,9 @@ def _frames(one: Version, other: Version, warp: Warp, *, toned: bool = False) ->
         return overlays.UNLIKE
     if abs(warp.determinant) > 1:
         one, other, warp = other, one, warp.back()
-    shared = overlays.laid_mask(one.legible, warp) * overlays.laid_mask(other.legible, Warp())
+    shared = other.legible
+    if one.has_blanks or other.has_blanks or warp not in _TURNS:
+        shared = overlays.laid_mask(one.legible, warp) * overlays.laid_mask(shared, Warp())
     wide, narrow = other.grey, overlays.laid(one.grey, warp)
     if not toned:
         return overlays.likeness(wide, narrow, shared)
