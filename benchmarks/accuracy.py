@@ -5,15 +5,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from benchmarks import labelled as sets
 from benchmarks.accuracy_peers import best_over_cutoffs, peers
 from benchmarks.timing import print_markdown
+from facefold.graph import WhispersResult
+from facefold.people import score
 from facefold.people.evaluation.halves import half_and_half
 from facefold.people.evaluation.matching import LabelledFaces
-from facefold.people.grouping import NOBODY, Grouping, group_faces
+from facefold.people.grouping import NOBODY, Grouping, cores, group_faces
 from facefold.records import GroupSettings
 
 PARTS = ("ours", "peers", "albums", "stability", "halves")
@@ -23,6 +28,11 @@ Cells = Iterator[tuple[str, str]]
 
 def grouped(labelled: LabelledFaces, scale: float = 1, **how: str) -> Grouping:
     return group_faces(labelled.faces, scale * labelled.match_distance, GroupSettings(**how))
+
+
+def components(graph: sparse.sparray, seed: int) -> WhispersResult:
+    labels = connected_components(graph, directed=False)[1]
+    return WhispersResult(labels.astype(np.int64), np.empty(0, np.int64), True)
 
 
 def ours(labelled: LabelledFaces) -> Cells:
@@ -38,6 +48,10 @@ def ours(labelled: LabelledFaces) -> Cells:
     yield "`match_distance` 10% higher", f(grouped(labelled, 1.1))
     yield "`--weighting inverse-square`", f(grouped(labelled, weighting="inverse-square"))
     yield "`--method felzenszwalb`", f(grouped(labelled, method="felzenszwalb"))
+    with mock.patch.object(score, "SURE", np.inf):
+        yield "without Chinese Whispers", f(grouped(labelled))
+    with mock.patch.object(cores, "whispers", components):
+        yield "connected components in its place", f(grouped(labelled))
     yield "labelled faces not found", str(int((~labelled.found).sum()))
 
 
@@ -107,7 +121,7 @@ def halves(labelled: LabelledFaces) -> Cells:
 def main() -> None:
     parser = sets.parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--sets", nargs="+", default=["lfw", "facescrub", "cfp"])
+    parser.add_argument("--sets", nargs="+", default=["fgnet", "lfw", "facescrub", "cfp"])
     parser.add_argument("--albums", type=int, default=300, help="how many to draw")
     options = parser.parse_args()
     load = cache(lambda pack, name: sets.load(options, pack, name))

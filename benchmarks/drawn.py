@@ -70,17 +70,18 @@ class Source:
         *,
         having: tuple[int, float] = (1, np.inf),
         photos: tuple[int, int] | None = None,
+        first: int | None = None,
         spoilt: float = 0,
         born_within: int | None = None,
     ) -> Drawn:
-        """Random people who have so many photos, each with all of them or a number in `photos`.
+        """Random people who have so many photos, with all, the `first` or a number in `photos`.
 
         The share `spoilt` of their faces is small or blurred. With `born_within` years of each
         other, the photos are dated by a random birth year and the age; in sets with no ages, at
         random over some of those years.
         """
         fitting = [own for own in self.labels.values() if having[0] <= len(own) <= having[1]]
-        chosen = [fitting[one] for one in rng.permutation(len(fitting))[:people]]
+        chosen = [fitting[one][:first] for one in rng.permutation(len(fitting))[:people]]
         if photos:
             counts = rng.integers(photos[0], photos[1] + 1, len(chosen))
             chosen = [rng.permutation(own)[:n] for own, n in zip(chosen, counts, strict=True)]

@@ -1,7 +1,7 @@
 """Grouping and naming on family albums (fgnet), alone and among adults, and at an event.
 
 With --cross-validate the score is fitted again for each quarter of the people, without them, and
-only their faces count. They are still grouped among everyone. That takes about ten minutes.
+only their faces count. They are still grouped among everyone. That takes about 15 minutes.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from benchmarks.fit_score import fitted
 from benchmarks.sheets import paste
 from benchmarks.timing import print_markdown
 from facefold.people import score
-from facefold.people.evaluation.halves import half_and_half
+from facefold.people.evaluation.halves import answers_by_halves
 from facefold.people.evaluation.labels import read_labels
 from facefold.people.evaluation.matching import LabelledFaces
 from facefold.people.evaluation.metrics import number_groups
@@ -44,6 +44,9 @@ def libraries(options: argparse.Namespace, pack: str, albums: int) -> dict[str, 
         "with dates": [fgnet.whole(rng, born_within=50) for _ in range(5)],
         "albums of 4": [fgnet.draw(rng, 4) for _ in range(albums)],
         "albums of 8": [fgnet.draw(rng, 8) for _ in range(albums)],
+        "albums of 8, their 5 earliest photos": [
+            fgnet.draw(rng, 8, first=5) for _ in range(albums)
+        ],
         "among adults": [together(fgnet.whole(rng), adults()) for _ in range(5)],
     }
 
@@ -64,6 +67,18 @@ def bcubed(library: Drawn, networks: Networks) -> tuple[float, float]:
         recall[rows] = (sizes[cell] / np.bincount(person)[person[:found]])[rows]
     p, r = precision[truth[:found] >= 0].mean(), recall[truth >= 0].mean()
     return 2 * p * r / (p + r), p
+
+
+def halves(source: Source, networks: Networks) -> tuple[float, float]:
+    """The shares named rightly and wrongly, each by the network that has not seen its person."""
+    named = np.empty(len(source.person), np.int64)
+    for fold, network in enumerate(networks):
+        with mock.patch.object(score, "NETWORK", network):
+            answers = answers_by_halves(source.labelled)
+        rows = fold_of(source.person) % len(networks) == fold
+        named[rows] = answers.named[rows]
+    named, person = named[answers.tested], answers.person[answers.tested]
+    return (named == person).mean(), ((named != person) & (named != NOBODY)).mean()
 
 
 def event(options: argparse.Namespace, pack: str, draw: int) -> LabelledFaces:
@@ -95,15 +110,12 @@ def measure(
     for name, drawn in libraries(options, pack, options.albums).items():
         f, precision = np.mean([bcubed(library, networks) for library in drawn], axis=0)
         yield name, f"{f:.3f} at {precision:.3f}"
-    fgnet = sets.load(options, pack, "fgnet")
-    events = [event(options, pack, draw) for draw in range(options.events)]
-    halves, folders = [], []
+    right, wrong = halves(Source(options, pack, "fgnet", False), networks)
+    yield "half and half: named rightly / wrongly", f"{right:.1%} / {wrong:.1%}"
+    events, folders = [event(options, pack, draw) for draw in range(options.events)], []
     for network in networks:
         with mock.patch.object(score, "NETWORK", network):
-            halves.append(half_and_half(fgnet))
             folders += map(mixed_folders, events)
-    right, wrong = np.mean([(half.right, half.wrong) for half in halves], axis=0)
-    yield "half and half: named rightly / wrongly", f"{right:.1%} / {wrong:.1%}"
     mixed, every = np.sum(folders, axis=0) / len(networks)
     yield "event: folders with two people", f"{mixed:.3g} of {every:.0f}"
 

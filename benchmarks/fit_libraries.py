@@ -23,21 +23,23 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "family album": Kind(60, 15, 2.8),
+    "family album": Kind(110, 20, 2.2),
     "many families": Kind(7, 7, 2),
-    "children among adults": Kind(30, 18, 3),
+    "children among adults": Kind(45, 24, 2.2),
     "a few huge people": Kind(12, 6, 1.5),
-    "album of adults": Kind(110, 18, 0.35),
+    "album of adults": Kind(200, 36, 0.5),
     "hundreds of people": Kind(10, 6, 0.6),
-    "thousands of people": Kind(3, 16, 0.9),
-    "event": Kind(6, 6, 1.6),
-    "profiles": Kind(8, 10, 0.3),
+    "thousands of people": Kind(3, 28, 1.05),
+    "event": Kind(10, 8, 2.5),
+    "profiles": Kind(8, 11, 0.5),
     "many photos of a few": Kind(10, 5, 0.4),
-    "passport photos": Kind(4, 2, 0.6),
-    "one or two people": Kind(90, 6, 0.6),
-    "enrolled among strangers": Kind(14, 8, 0.9),
-    "evenly spread": Kind(50, 8, 1),
-    "one person fills it": Kind(3, 3, 1),
+    "passport photos": Kind(4, 3, 1),
+    "one or two people": Kind(90, 7, 0.9),
+    "enrolled among strangers": Kind(14, 9, 1.3),
+    "evenly spread": Kind(60, 10, 1),
+    "one person fills it": Kind(4, 3, 1),
+    "one occasion each": Kind(70, 7, 1),
+    "nursery": Kind(45, 12, 2),
 }
 
 
@@ -59,14 +61,18 @@ class Libraries:
         """How photos of one person differ: what new looks and shots are made from."""
 
     def draw(self, kind: str, rng: np.random.Generator) -> Drawn:
+        if kind == "nursery" and rng.random() < 0.35:
+            return _evenly_spread(rng, shared_look=True)
         if kind == "one person fills it":
             return self._filled(rng)
         if kind == "evenly spread":
             library = _evenly_spread(rng)
             return _with_confirmed_faces(library, rng) if rng.random() < 0.4 else library
         library = self._plain(kind, rng)
-        if len(library.faces) < 700 and rng.random() < 0.2:
-            library += self._bursts(library, rng)
+        if kind == "one occasion each":
+            library += self._bursts(library, rng, share=1)
+        elif len(library.faces) < 700 and rng.random() < 0.2:
+            library += self._bursts(library, rng, share=rng.uniform(0.1, 0.6))
         if rng.random() < 0.4:
             library = self._as_another_pack(library, rng)
         library = _with_imperfect_dates(library, rng)
@@ -78,7 +84,7 @@ class Libraries:
         return replace(library, match_distance=library.match_distance * rng.uniform(0.91, 1.1))
 
     def _plain(self, kind: str, rng: np.random.Generator) -> Drawn:
-        family = kind in ("family album", "many families", "children among adults")
+        family = kind in ("family album", "many families", "children among adults", "nursery")
         dated = rng.random() < (0.5 if family else 0.25)
         born_within = int(rng.choice([5, 15, 40, 60])) if dated else None
         spoilt = 0.4 if kind == "event" else 0.3 * (rng.random() < 0.25)
@@ -121,6 +127,15 @@ class Libraries:
             case "enrolled among strangers":
                 known = some("lfw", 1, 200, having=(3, np.inf), photos=(3, 12))
                 return known + some("lfw", 5, 600, having=(1, 1))
+            case "one occasion each":
+                return some(
+                    rng.choice(["lfw", "fgnet", "orl"]), 3, 15, photos=(1, rng.choice([1, 1, 2]))
+                )
+            case "nursery":
+                earliest = self.sets["fgnet"].draw(
+                    rng, _between(3, 45, rng), first=rng.integers(3, 7), born_within=born_within
+                )
+                return with_strangers(earliest)
             case "profiles":
                 return some("cfp", 4, 130)
             case "many photos of a few":
@@ -162,11 +177,11 @@ class Libraries:
         rows = np.concatenate(rows)
         return _made_up(library, rows, np.concatenate(made), np.arange(len(rows)))
 
-    def _bursts(self, library: Drawn, rng: np.random.Generator) -> Drawn:
-        """Some photos again, nearly or quite the same, and one of them many times."""
+    def _bursts(self, library: Drawn, rng: np.random.Generator, share: float) -> Drawn:
+        """A `share` of the photos again, nearly or quite the same, and one of them many times."""
         photo, count = library.faces.photo, library.faces.photo.max() + 1
         again = rng.geometric(rng.uniform(0.2, 0.7), count)
-        again *= rng.random(count) < rng.uniform(0.1, 0.6)
+        again *= rng.random(count) < share
         again[rng.choice(photo)] = _between(1, 60, rng)
         rows = np.repeat(np.arange(len(photo)), again[photo])
         shot = np.arange(len(rows)) - np.searchsorted(rows, rows)
@@ -199,16 +214,19 @@ class Libraries:
         return replace(library, match_distance=match_distance)
 
 
-def _evenly_spread(rng: np.random.Generator) -> Drawn:
+def _evenly_spread(rng: np.random.Generator, shared_look: bool = False) -> Drawn:
     """No real faces: a model with no look-alikes but relatives, as better ones nearly are."""
-    width = int(rng.choice([32, 64, 128, 128, 512]))
+    width = 128 if shared_look else int(rng.choice([32, 64, 128, 128, 512]))
 
     def varied(faces: np.ndarray, amount: float) -> np.ndarray:
         return _unit(faces + amount * _unit(rng.normal(size=faces.shape)))
 
     people = _unit(rng.normal(size=(_between(1, 60, rng), width)))
     noise, most = (1.05 if width > 64 else 0.6) * rng.uniform(0.01, 1) ** 0.5, _between(2, 600, rng)
-    if rng.random() < 0.25:
+    if shared_look:
+        people = varied(people[[0] * _between(3, 50, rng)], rng.uniform(0.85, 1.4))
+        noise, most = rng.uniform(0.5, 0.75), _between(5, 100, rng)
+    elif rng.random() < 0.25:
         people = np.r_[people, varied(people[:2], rng.uniform(1.5, 2.5))]
     sizes = [_between(2, most, rng) for _ in people[:6]] + [
         _between(1, 12, rng) for _ in people[6:]

@@ -1,7 +1,7 @@
 """Fits the same-person score, and writes its coefficients into the source.
 
 The pairs that a grouping meets depend on the score. So each pass groups new libraries with the
-score so far, notes every pair that was scored, and fits again.
+score so far, notes every pair that was scored, and fits again on all pairs so far.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
-from scipy import optimize, sparse, special
+from scipy import sparse, special
 from threadpoolctl import threadpool_limits
 
 from benchmarks import labelled as sets
@@ -30,9 +30,9 @@ from facefold.people.features import describe
 from facefold.people.grouping import FaceSet, group_faces
 from facefold.people.groups import NO_LINKS, Groups, Pairs
 
-UNITS = 16
-DECAY = 2e-5
-PASSES = ((0.5, 200), (1.5, 400), (5.0, 1500))
+UNITS = 24
+DECAY, RATE, BATCH = 2e-5, 0.02, 1024
+PASSES = ((0.2, 3000), (0.8, 15_000), (2.5, 80_000))
 """The libraries of each pass, in multiples of `KINDS`, and the steps of the fit that follows."""
 PAIRS_KEPT = 25
 """Of a library, times the root of its number of faces."""
@@ -157,45 +157,40 @@ def balanced(examples: Examples) -> np.ndarray:
 
 
 def fit(examples: Examples, steps: int, seed: int = 0) -> score.Network:
-    """Least cross-entropy, with weight decay on standardised features."""
+    """Least cross-entropy by Adam, with weight decay on standardised features."""
     mean, deviation = examples.inputs.mean(axis=0), examples.inputs.std(axis=0)
     mean[-1], deviation[-1] = 0, 1
-    inputs = np.ascontiguousarray(((examples.inputs - mean) / deviation).T)
-    weight, same = balanced(examples).astype("f4"), examples.same.astype("f4")
-
-    def unpacked(numbers: np.ndarray) -> score.Network:
-        numbers = numbers.astype(np.float32)
-        return score.Network(numbers[UNITS:].reshape(len(mean), -1), numbers[:UNITS])
-
-    def loss(numbers: np.ndarray) -> tuple[float, np.ndarray]:
-        network = unpacked(numbers)
-        sums = network.weights.T @ inputs
-        units = np.tanh(sums[1:])
-        odds = sums[0] + network.units @ units
-        errors = odds.clip(min=0) + np.log1p(np.exp(-abs(odds))) - same * odds
-        sums[0] = slope = weight * (special.expit(odds) - same)
-        sums[1:] = (1 - units**2) * network.units[:, None] * slope
-        gradient = np.r_[units @ slope, (inputs @ sums.T).ravel()] + 2 * DECAY * numbers
-        return (weight * errors).sum(dtype=np.float64) + DECAY * numbers @ numbers, gradient
-
-    start = np.random.default_rng(seed).normal(0, 0.15, UNITS + len(mean) * (UNITS + 1))
-    options = {"maxiter": steps, "maxcor": 40, "ftol": 0, "gtol": 0}
-    with threadpool_limits(1):
-        found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options)
-    weights, units = unpacked(found.x)
+    inputs, same = (examples.inputs - mean) / deviation, examples.same.astype("f4")
+    rng = np.random.default_rng(seed)
+    numbers = rng.normal(0, 0.15, UNITS + len(mean) * (UNITS + 1)).astype("f4")
+    weights, units = numbers[UNITS:].reshape(len(mean), -1), numbers[:UNITS]
+    drawn = np.repeat(np.arange(len(same)), rng.multinomial(20 * len(same), balanced(examples)))
+    speed, scale = np.zeros_like(numbers), np.full_like(numbers, 1e-3)
+    for step in range(steps):
+        rows = drawn[rng.integers(len(drawn), size=BATCH)]
+        batch = inputs[rows].T
+        sums = weights.T @ batch
+        hidden = np.tanh(sums[1:])
+        sums[0] = slope = (special.expit(sums[0] + units @ hidden) - same[rows]) / BATCH
+        sums[1:] = (1 - hidden**2) * units[:, None] * slope
+        gradient = np.concatenate([hidden @ slope, (batch @ sums.T).ravel()]) + 2 * DECAY * numbers
+        speed += 0.1 * (gradient - speed)
+        scale += 0.002 * (gradient**2 - scale)
+        numbers -= RATE * (1 - step / steps) ** 2 * speed / np.sqrt(scale + 1e-12)
     weights /= deviation[:, None]
     weights[-1] -= mean @ weights
     return score.Network(weights.round(3), units.round(3))
 
 
 def fitted(options: argparse.Namespace, left_out: int | None) -> tuple[score.Network, Examples]:
-    """Without the people of the fold `left_out`. Also returns the pairs of the last pass."""
+    """Without the people of the fold `left_out`. Also returns the pairs that it was fitted on."""
     packs, network = [Libraries(options, pack, left_out) for pack in options.packs], first_guess()
+    found: list[Examples] = []
     for scale, steps in PASSES:
         with ProcessPoolExecutor(len(packs), initializer=threadpool_limits, initargs=(1,)) as pool:
-            each = pool.map(partial(examples_of, network=network, scale=scale), packs)
-            examples = Examples.joined(list(each))
-        network = fit(examples, steps)
+            found += pool.map(partial(examples_of, network=network, scale=scale), packs)
+        with threadpool_limits(1):
+            network = fit(examples := Examples.joined(found), steps)
     return network, examples
 
 

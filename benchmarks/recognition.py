@@ -63,7 +63,7 @@ def by_library(
         library.scan([labelled.paths[label] for label in examples])
         for name in np.unique(labelled.person[examples]).tolist():
             own = examples[labelled.person[examples] == name]
-            library.enroll(name, [labelled.paths[label] for label in own])
+            library.enroll(name, [labelled.paths[label] for label in own], checked=True)
         matches = library.who([labelled.paths[label] for label in asked]).matches
     names = {
         match.path: match.name

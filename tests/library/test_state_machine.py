@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -30,6 +31,7 @@ class Decided:
     hidden: set = field(default_factory=set)
     rejections: set = field(default_factory=set)  # (face, person)
     apart: set = field(default_factory=set)
+    provisional: set = field(default_factory=set)  # pinned faces that nobody chose
 
 
 class Life:
@@ -73,6 +75,8 @@ class Life:
         edits.append(partial(editing.save_again, quality=self.pick([70, 92])))
         if min(editing.upright(path).size) > 240:
             edits.append(partial(editing.resize, factor=self.pick([0.6, 0.96])))
+        # A cropped copy under another name is sometimes missed, and then is a photo of its own.
+        if min(editing.upright(path).size) > 240 and how is not shutil.copy:
             edits.append(
                 lambda path: editing.crop(path, *(self.random.random() / 12 for _ in "ltrb"))
             )
@@ -139,21 +143,22 @@ class Life:
     def split(self):
         faces = self.some_faces()
         sources = {face.person for face in faces} - {None}
-        self.anchor(sources)
-        person = self.library.split(ids(faces)).id
+        with self.holding(sources):
+            person = self.library.split(ids(faces)).id
         self.pin(faces, person)
         self.now.apart |= {frozenset((person, source)) for source in sources}
 
     def assign(self):
         faces, person = self.some_faces(), self.person()
-        self.anchor({person, *(face.person for face in faces)} - {None})
-        self.library.assign(person, ids(faces))
+        self.anchor([person])
+        with self.holding({face.person for face in faces} - {None, person}, may_let_go=True):
+            self.library.assign(person, ids(faces))
         self.pin(faces, person)
 
     def reject(self):
         face = self.pick(self.library.faces(self.person()))
-        self.anchor([face.person])
-        self.library.reject(face.id)
+        with self.holding([face.person]):
+            self.library.reject(face.id)
         self.now.pins.pop(face.id, None)
         self.now.rejections.add((face.id, face.person))
 
@@ -201,8 +206,30 @@ class Life:
         for person in set(persons) - set(self.now.pins.values()):
             self.claim(person)
 
+    @contextmanager
+    def holding(self, groups, may_let_go=False):
+        """A group that faces leave gets a few pins, which the library chooses.
+
+        Only an `assign` may take away those that an `assign` gave.
+        """
+        now = self.now
+        unpinned = set(groups) - set(now.pins.values())
+        yield
+        for group in groups:
+            faces = [face for face in self.faces() if face.person == group]
+            confirmed = [face for face in faces if face.confirmed]
+            if group in unpinned:
+                assert len(confirmed) <= 5
+                assert confirmed or not faces
+                self.pin(confirmed, group)
+                now.provisional |= ids(confirmed) if may_let_go else set()
+            elif may_let_go and not confirmed:
+                for face in ids(faces) & now.provisional:
+                    now.pins.pop(face, None)
+
     def pin(self, faces, person):
         for face in faces:
+            self.now.provisional.discard(face.id)
             self.now.pins[face.id] = person
             self.now.rejections.discard((face.id, person))
 

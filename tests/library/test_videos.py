@@ -78,7 +78,7 @@ def test_a_face_shows_in_its_own_frame_and_can_be_drawn_in_any(family, party):
     face = family.faces("B", photo=party)[0]
     first, later = (family.picture(party, frame).pixels().astype(int) for frame in (0, face.frame))
     assert np.abs(first - later).mean() > 10
-    drawn = family.draw(party, (0, 0, 20, 20), "C", 1)
+    drawn = family.draw(party, face.box, "C", 1)
     assert (drawn.time, drawn.id != face.id) == (1, True)
     assert showing(family, party) == ["A", "B", "C"]
 

@@ -7,7 +7,7 @@ from facefold.catalog import decisions, journal, people, photos
 from facefold.catalog.database import Database
 from facefold.catalog.decisions import FaceState
 from facefold.catalog.journal import UndoStep
-from facefold.decisions import changes, names
+from facefold.decisions import anchors, changes, names
 from facefold.decisions.changes import states_of
 from facefold.decisions.names import PersonKey, label
 from facefold.errors import DecisionError, InputError
@@ -53,9 +53,7 @@ def born(db: Database, person: int, typed: str | int | date | None) -> list[int]
         step = UndoStep(db, "born", f"remove the birth date of {who}")
         step.put("identities", *identity._replace(born=None))
         return []
-    period = dates.period(typed)
-    if period > date.today().isoformat():
-        raise InputError(f"{period} is in the future")
+    period = dates.past_period(typed)
     step = UndoStep(db, "born", f"set the birth date of {who} to {period}")
     earlier = changes.release_before(step, person, period)
     if not decisions.exists(db, person):
@@ -96,7 +94,8 @@ def split(db: Database, faces: Iterable[int], name: str | None) -> int:
     states = states_of(db, faces)
     sources = {face.person for face in states if face.person is not None}
     step = UndoStep(db, "split", f"split off {_faces(states)}")
-    changes.anchor(step, sources)
+    for source in sources:
+        anchors.hold(step, source, states)
     beside = min(sources, default=None)
     if name is None:
         person = people.new_person(db, beside)
@@ -122,7 +121,9 @@ def _assign(db: Database, faces: Iterable[int], to: PersonKey) -> tuple[UndoStep
     step = UndoStep(db, "assign", f"assign {_faces(states)} to {whom}")
     if isinstance(person, str):
         person = changes.new_named(step, person, states[0].person)
-    changes.anchor(step, [person, *(face.person for face in states)])
+    changes.anchor(step, [person])
+    for source in {face.person for face in states if face.person} - {person}:
+        anchors.hold(step, source, states, person)
     changes.pin(step, states, person)
     return step, person
 
@@ -143,7 +144,8 @@ def reject(db: Database, faces: Iterable[int], person: int | None) -> None:
     states = states_of(db, faces)
     wrong = {face.id: person or face.person for face in (states if person else _grouped(states))}
     step = UndoStep(db, "reject", f"reject {_faces(states)}")
-    changes.anchor(step, wrong.values())
+    for source in set(filter(None, wrong.values())):
+        anchors.hold(step, source, states)
     for face, someone in wrong.items():
         step.put("rejections", face, someone)
     changes.release(step, [face for face in states if face.person == wrong[face.id]])
@@ -194,6 +196,7 @@ def draw(db: Database, photo: int, found: FoundFace, to: PersonKey) -> int:
     stored = photos.by_id(db, photo)
     assert stored is not None
     there = [face for face in photos.faces_in(db, photo) if face.origin != "forgotten"]
+    there = [face for face in there if face.frame == found.frame]
     same = max(there, key=lambda face: face.box.overlap(found.box), default=None)
     if same and same.box.overlap(found.box) >= SAME_BOX:
         assign(db, [same.id], to)
@@ -202,22 +205,6 @@ def draw(db: Database, photo: int, found: FoundFace, to: PersonKey) -> int:
     step, _ = _assign(db, [face], to)
     step.drew(face)
     return face
-
-
-def enroll(db: Database, name: str, person: int | None, faces: Sequence[FaceState]) -> int:
-    """Faces that are confirmed as someone unnamed bring that whole person along."""
-    step = UndoStep(db, "enroll", f"enroll {name}")
-    owners = {face.person for face in faces if face.confirmed and face.person} - {person}
-    person = person or changes.new_named(step, name, faces[0].person)
-    for owner in filter(None, owners):
-        if other := decisions.identity(db, owner).name:
-            raise DecisionError(
-                f"those photos show {other}. To rename them, use `facefold name`; "
-                "if a face is wrongly theirs, reject it first"
-            )
-        person = changes.join(step, person, owner)
-    changes.pin(step, states_of(db, (face.id for face in faces)), person, fresh=True)
-    return person
 
 
 def answer(db: Database, face: int, other_face: int, same: bool) -> None:

@@ -16,7 +16,7 @@ from facefold.people.evaluation.labels import Label, read_labels
 from facefold.people.evaluation.matching import LabelledFaces, match_labels
 from facefold.people.evaluation.report import Evaluation, evaluate_faces
 from facefold.people.grouping import FaceSet
-from facefold.records import Device, GroupSettings, Notify, Progress, quiet
+from facefold.records import Box, Device, GroupSettings, Notify, Progress, quiet
 
 
 def evaluate(
@@ -57,17 +57,15 @@ def labelled_faces(
     ids, stored = library.descriptors()
     stored_row = {face: row for row, face in enumerate(ids.tolist())}
     listed = [f for f in library.faces(every_path=True) if f.path in paths and f.id in stored_row]
-    boxes = {face.id: face.box for face in listed}
-    row_of = {face: row for row, face in enumerate(boxes)}
-    rows_in: dict[Path, list[int]] = defaultdict(list)
+    row_of = {face: row for row, face in enumerate(dict.fromkeys(face.id for face in listed))}
+    boxes_in: dict[Path, dict[int, Box]] = defaultdict(dict)
     for face in sorted(listed, key=lambda face: face.box):
         assert face.path is not None
-        rows_in[face.path].append(row_of[face.id])
+        boxes_in[face.path][row_of[face.id]] = face.box
 
-    some = stored.take(np.array([stored_row[face] for face in boxes], np.int64))
+    some = stored.take(np.array([stored_row[face] for face in row_of], np.int64))
     fresh = FaceSet.of(some.descriptors, some.quality, some.photo, some.taken)
     faces = replace(fresh, descriptors=some.descriptors, key=some.key, score=some.score)
     pack = library.status().pack
     assert pack is not None
-    corners = np.array(list(boxes.values()), np.int64).reshape(-1, 4)
-    return match_labels(labels, faces, corners, rows_in, pack.match_distance)
+    return match_labels(labels, faces, boxes_in, pack.match_distance)

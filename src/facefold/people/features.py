@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from facefold.people.arrays import pair_products
 from facefold.people.faces import Floats, Ints
@@ -15,6 +16,7 @@ from facefold.people.groups import Groups, Pairs
 
 Features = dict[str, Floats | float]
 
+_THREADS = ThreadpoolController()
 _BLOCK = 16384
 _SAMPLE = 4096
 _SHARED_AMONG = 8
@@ -125,7 +127,9 @@ class _Backdrop:
         scatter = (sample.T @ sample).astype(np.float64) * (self.count / len(sample))
         self.variance = float(scatter.trace() + unit) / (self.count + 1)
         scatter[np.diag_indices_from(scatter)] += self.ridge * unit
-        whitening = np.linalg.inv(np.linalg.cholesky(scatter)).T.astype(np.float32)
+        # On a busy machine, LAPACK's threads wait for each other a hundred times as long as this.
+        with _THREADS.limit(limits=1):
+            whitening = np.linalg.inv(np.linalg.cholesky(scatter)).T.astype(np.float32)
 
         self.whitened = np.empty((len(rows), len(centre)), np.float32)
         self.squares, self.along = np.empty((2, len(rows)), np.float32)

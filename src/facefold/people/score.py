@@ -22,7 +22,9 @@ def _log_odds_of(chance: float) -> float:
 SURE = _log_odds_of(0.98)
 """An edge of the graph that Chinese Whispers runs on."""
 JOIN = _log_odds_of(2 / 3)
-"""Two groups join, or a face gets a name. A wrong join is held to cost twice what a split does."""
+"""Two groups join. A wrong join is held to cost twice what a split does."""
+NAME = _log_odds_of(0.72)
+"""Faces join someone whom the user has confirmed, and so go to a folder that is trusted."""
 POSSIBLE = _log_odds_of(0.05)
 """Worth scoring again once the groups around them have changed."""
 ASK = _log_odds_of(0.002)
@@ -31,7 +33,7 @@ ASK = _log_odds_of(0.002)
 _FARTHEST, _STEEPNESS = 1.1, 20
 """Nothing joins from farther than this share of the match distance, whatever the network makes of
 a library unlike any that it was fitted on."""
-_IN_A_CROWD = 1.5
+_IN_A_CROWD = 2
 """More log odds are asked of a face from a crowd, where most people are strangers to the owner."""
 
 
@@ -77,4 +79,7 @@ def margin(groups: Groups, pairs: Pairs, cutoff: float | None) -> Floats:
     """
     if cutoff is not None:
         return _STEEPNESS * (cutoff / groups.match_distance - groups.mean_distance(pairs))
-    return log_odds(groups, pairs) - JOIN - _IN_A_CROWD * groups.in_crowds(pairs.a)
+    least = np.where(groups.pinned[pairs.b], np.float32(NAME), np.float32(JOIN))
+    crowded = np.float32(JOIN) + _IN_A_CROWD * groups.in_crowds(pairs.a)
+    margins: Floats = log_odds(groups, pairs) - np.maximum(least, crowded)
+    return margins

@@ -54,14 +54,20 @@ def matched(cast, labels):
     ann, bo, stranger = cast.strangers(3)
     faces = FaceSet.of([cast.photos(who, 1)[0] for who in (ann, stranger, ann, bo)])
     boxes = np.array([[0, 0, 50, 50], [0, 0, 99, 99], [200, 0, 40, 40], [220, 0, 40, 40]])
-    rows_in = {Path("alone"): [0], Path("copy"): [0], Path("party"): [1, 2, 3]}
+    boxes_in = {Path("alone"): {0: boxes[0]}, Path("copy"): {0: 2 * boxes[0]}}
+    boxes_in[Path("party")] = {row: boxes[row] for row in (1, 2, 3)}
     labels = [Label(Path(path), *rest) for path, *rest in labels]
-    return match_labels(labels, faces, boxes, rows_in, MATCH_DISTANCE)
+    return match_labels(labels, faces, boxes_in, MATCH_DISTANCE)
 
 
 def test_a_point_takes_the_face_around_it_or_none(cast):
     points = [("party", "Ann", (225, 9)), ("party", "Bo", (235, 9)), ("alone", "Ann", (70, 9))]
     assert matched(cast, [*points, ("empty", "Bo", (1, 1))]).row.tolist() == [2, 3, -1, -1]
+
+
+def test_a_larger_copy_has_its_own_point_and_counts_once(cast):
+    result = matched(cast, [("copy", "Ann", (90, 90)), ("alone", "Ann", (45, 45))])
+    assert (result.row.tolist(), result.repeated) == ([0], 1)
 
 
 def test_a_label_without_a_point_goes_by_likeness_then_by_size(cast):

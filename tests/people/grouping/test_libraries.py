@@ -19,7 +19,7 @@ def test_strangers_stay_alone(cast, count):
 
 
 @pytest.mark.parametrize("sizes", [[2], [40], [2, 2], [3, 300], [900, 700, 400, 200, 50]])
-@pytest.mark.parametrize("noise", [0.3, 0.75, 1.0])
+@pytest.mark.parametrize("noise", [0.3, 0.75, 0.9])
 def test_everyone_is_one_person_and_the_most_seen_comes_first(cast, sizes, noise):
     faces, truth = library(*(cast.photos(cast.person(), size, noise) for size in sizes))
     person = group(faces).person

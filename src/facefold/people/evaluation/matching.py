@@ -44,29 +44,28 @@ class LabelledFaces:
 def match_labels(
     labels: Sequence[Label],
     faces: FaceSet,
-    boxes: Ints,
-    rows_in: Mapping[Path, Sequence[int]],
+    boxes_in: Mapping[Path, Mapping[int, Sequence[int]]],
     match_distance: float,
 ) -> LabelledFaces:
     """Give each label a face of its own. Copies of a photo with the same label count once.
 
-    A label without a point takes the face most like the person's photos of one face, and for
-    want of those the largest.
+    `boxes_in` has each file's faces by their rows, as that file shows them. A label without a point
+    takes the face most like the person's photos of one face, and for want of those the largest.
     """
-    by_photo: dict[object, dict[object, Label]] = defaultdict(dict)
-    for label in labels:
-        photo = tuple(rows_in.get(label.path, ())) or label.path
-        by_photo[photo].setdefault((label.person, label.point), label)
-    photos = [list(some.values()) for some in by_photo.values()]
+    by_file = defaultdict(list)
+    for label in dict.fromkeys(labels):
+        by_file[label.path].append(label)
+    photos, rows_in = by_file.values(), {path: list(boxes) for path, boxes in boxes_in.items()}
     alone = defaultdict(list)
     for first, *others in photos:
         if not others and len(rows := rows_in.get(first.path, ())) == 1:
             alone[first.person].append(rows[0])
 
     def cost(label: Label, rows: list[int]) -> Floats:
+        boxes = np.array(list(boxes_in[label.path].values()))
         if label.point is not None:
-            return _offsets(label.point, boxes[rows])
-        area = boxes[rows, 2] * boxes[rows, 3]
+            return _offsets(label.point, boxes)
+        area = boxes[:, 2] * boxes[:, 3]
         unlike = np.ones(len(rows), np.float32)
         if examples := alone[label.person][:100]:
             here, there = faces.descriptors[rows], faces.descriptors[examples]
@@ -84,8 +83,10 @@ def match_labels(
                     row_of[some[which]] = rows[face]
                     guessed += some[which].point is None and len(rows) > 1
 
-    distinct = {label for some in photos for label in some}
-    kept = [label for label in dict.fromkeys(labels) if label in distinct]
+    distinct: dict[object, Label] = {}
+    for label in labels:
+        distinct.setdefault((label.person, row_of[label]) if label in row_of else label, label)
+    kept = list(distinct.values())
     person = np.array([label.person for label in kept])
     row = np.array([row_of.get(label, MISSED) for label in kept])
     paths, repeated = [label.path for label in kept], len(labels) - len(kept)

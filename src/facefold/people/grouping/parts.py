@@ -12,7 +12,7 @@ from facefold.people.groups import Groups, NearestFaces
 
 _SAMPLE = 1500
 _MARGINS = (8.0, 6.0, 4.5, 3.0, 2.0, 1.0, 0.0)
-_LEAST_SHARE = 0.05
+_LEAST_FACES, _LEAST_SHARE, _LEAST_GAP = 3, 0.05, 0.08
 
 
 def find_parts(faces: FaceSet, match_distance: float) -> list[Ints]:
@@ -49,7 +49,17 @@ def _last_parts(faces: FaceSet, match_distance: float) -> Ints:
     groups = Groups.of_people(faces, part, links, match_distance)
     for margin in _MARGINS:
         merge(groups, groups.alive, None, margins=(margin,))
-        large = groups.alive & (groups.size >= max(2, _LEAST_SHARE * len(faces)))
-        if large.sum() > 1:
-            part = np.where(large[groups.label], groups.label, NOBODY)
+        if len(large := _distinct(groups)) > 1:
+            part = np.where(np.isin(groups.label, large), groups.label, NOBODY)
     return part
+
+
+def _distinct(groups: Groups) -> list[int]:
+    """The large groups, without those that are as near to a larger one as its own faces are."""
+    least = max(_LEAST_FACES, _LEAST_SHARE * len(groups.faces))
+    rows = np.flatnonzero(groups.alive & (groups.size >= least))
+    rows = rows[np.argsort(-groups.size[rows], kind="stable")]
+    within = groups.spread[rows] * groups.size[rows] / (groups.size[rows] - 1)
+    between = (1 - groups.means[rows] @ groups.means[rows].T) / groups.match_distance
+    apart = between - (within + within[:, None]) / 2 > _LEAST_GAP
+    return [int(row) for place, row in enumerate(rows) if apart[place, :place].all()]
