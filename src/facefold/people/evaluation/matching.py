@@ -52,13 +52,13 @@ def match_labels(
     `boxes_in` has each file's faces by their rows, as that file shows them. A label without a point
     takes the face most like the person's photos of one face, and for want of those the largest.
     """
-    by_file = defaultdict(list)
+    by_file: dict[Path, list[Label]] = defaultdict(list)
     for label in dict.fromkeys(labels):
         by_file[label.path].append(label)
     photos, rows_in = by_file.values(), {path: list(boxes) for path, boxes in boxes_in.items()}
     alone = defaultdict(list)
     for first, *others in photos:
-        if not others and len(rows := rows_in.get(first.path, ())) == 1:
+        if not others and len(rows := rows_in.get(first.path, [])) == 1:
             alone[first.person].append(rows[0])
 
     def cost(label: Label, rows: list[int]) -> Floats:
