@@ -227,7 +227,25 @@ def find(
     rows = db.rows(
         f"{_PHOTO} AND {chosen} AND {_WITHIN} ORDER BY photos.date NULLS LAST, path", values
     )
-    return [_photo(row) for row in rows]
+    found = [_photo(row) for row in rows]
+    groups = [*({person} for person in together), *([set(any_of)] if any_of else [])]
+    if len(groups) < 2:
+        return found
+    wide = (_version_with(db, each, groups) for each in found)
+    return list({each.id: each for each in wide if each}.values())
+
+
+def _version_with(db: Database, found: Photo, groups: Sequence[set[int]]) -> Photo | None:
+    """The best version of this picture that shows someone of each group."""
+    if not versions.is_linked(db, found.id):
+        return found
+    for member in versions.family(db, found.id):
+        faces = listed(versions.boxes_in(db, member.id))
+        shown = db.column(f"SELECT person FROM faces WHERE id {AMONG}", [faces])
+        row = db.row(f"{_PHOTO} AND photos.id = ?", [member.id])
+        if row and all(group.intersection(shown) for group in groups):
+            return _photo(row)
+    return None
 
 
 def count_unjudged(
@@ -254,14 +272,18 @@ def _chosen(
     any_of: Sequence[int],
 ) -> tuple[str, dict[str, object]]:
     among = "person IN (SELECT value FROM json_each(:{}))"
-    shows = f"EXISTS (SELECT 1 FROM faces WHERE photo = photos.id AND +{among})"
+    # A face is stored once, so a crop that is the better version may have some of a photo's faces.
+    shows = f"""(EXISTS (SELECT 1 FROM faces WHERE photo = photos.id AND +{among}) OR EXISTS (
+        SELECT 1 FROM versions one JOIN versions kin USING (picture)
+        CROSS JOIN photos other ON other.id = kin.photo CROSS JOIN faces ON faces.photo = other.id
+        WHERE one.photo = photos.id AND other.present AND +{among}))"""
     groups = [*([person] for person in together), *([any_of] if any_of else [])]
     people = {f"group{number}": listed(group) for number, group in enumerate(groups)}
     first, *others = people
     conditions = [
         f"photos.id IN (SELECT photo FROM faces WHERE {among.format(first)})",
-        *map(shows.format, others),
-        f"NOT {shows.format('without')}",
+        *(shows.format(name, name) for name in others),
+        f"NOT {shows.format('without', 'without')}",
     ]
     days = {"since": since and since.isoformat()[:10], "until": until and until.isoformat()[:10]}
     return " AND ".join(conditions), {**people, **days, "without": listed(without)}

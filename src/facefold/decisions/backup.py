@@ -11,6 +11,7 @@ from facefold.catalog.database import Database
 from facefold.catalog.decisions import Anchor, Identity
 from facefold.errors import InputError
 from facefold.files import SPARE_DECISIONS, check_folder_of, remove_partials, replacing
+from facefold.photos.other_libraries import check_outside_bundles
 
 FORMAT = "facefold decisions"
 VERSION = 2
@@ -24,6 +25,7 @@ SPARE_SECONDS = 600
 def dump(db: Database, path: Path) -> int:
     """The number of people in the file."""
     check_folder_of(path)
+    check_outside_bundles(path)
     if path.exists() and not _is_dump(path):
         raise InputError(f"{path} exists and is no dump of decisions, so it is left as it is")
     document = _document(db)

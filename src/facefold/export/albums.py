@@ -48,6 +48,10 @@ def found_by(db: Database, search: Search) -> list[Photo]:
     """Oldest first."""
     people, _, _, _, any_of = terms = _terms(db, search)
     found = queries.find(db, *terms)
+    # Someone who was left out may have been forgotten since. Their photos stay out.
+    gone = [each for each in search.without if remembered.who_is_now(db, each) is None]
+    barred = recipients.showing(db, (), (face for each in gone for face in each.faces))
+    found = [photo for photo in found if photo.hash not in barred]
     if search.best is None or not found:
         return found
     from facefold.export.best import best_of
@@ -66,7 +70,8 @@ def unjudged_by(db: Database, search: Search) -> int:
 def _terms(
     db: Database, search: Search
 ) -> tuple[list[int], list[int], date | None, date | None, list[int]]:
-    people, any_of, without = (_now(db, g) for g in (search.people, search.any_of, search.without))
+    people, any_of = _now(db, search.people), _now(db, search.any_of)
+    without = list(filter(None, (remembered.who_is_now(db, each) for each in search.without)))
     together = sorted(people, key=lambda person: decisions.size(db, person))
     since, until = (date.fromisoformat(d) if d else None for d in (search.since, search.until))
     return together, without, since, until, any_of
@@ -139,7 +144,10 @@ def _fill(
 def _now(db: Database, people: Sequence[Someone]) -> list[int]:
     found = [remembered.who_is_now(db, person) for person in people]
     if None in found:
-        raise ExportError("someone that the album was made for is no longer in the library")
+        raise ExportError(
+            "someone that the album was made for is no longer in the library. "
+            "To stop updating it, give its path to `drop=...`"
+        )
     return list(filter(None, found))
 
 

@@ -15,6 +15,9 @@ from facefold.export.report import ExportReport
 from facefold.export.run import export_photos
 from facefold.records import Progress, Skipped
 
+_OPT_OUTS = ".facefold-opt-outs"
+"""An empty file in OUT. A library that was rebuilt, or an OUT that moved, must not forget them."""
+
 
 def deliver(
     db: Database,
@@ -27,6 +30,11 @@ def deliver(
     """Whoever opted out of this export before stays out, unless `everyone` is asked for."""
     out = Path(asked.path)
     known = remembered.export_at(db, out, album=False)
+    if not (known or everyone or asked.without) and (out / _OPT_OUTS).exists():
+        raise InputError(
+            f"someone opted out of the export in {out}, and this library does not know who. "
+            "Name them with `without=...`, or say `everyone=True`"
+        )
     with db.reading():
         without = _up_to_date(
             db, [*(known.without if known and not everyone else ()), *asked.without]
@@ -46,6 +54,14 @@ def deliver(
     # Plain folders can be brought up to date in part. The other options hold for all that is there.
     is_plain = not (export.zip or export.only or without or (known and known.zip))
     within = asked.within if is_plain else export.within
+
+    def remember() -> None:
+        remembered.put_export(db, export)
+        if without:
+            (out / _OPT_OUTS).touch()
+        elif known or everyone:
+            (out / _OPT_OUTS).unlink(missing_ok=True)
+
     report = export_photos(
         appearances,
         out,
@@ -57,7 +73,7 @@ def deliver(
         audience=audience,
         rendering=rendering,
         zipped=export.zip,
-        starting=lambda: remembered.put_export(db, export),
+        starting=remember,
         progress=progress,
     )
     path_of = {each.hash: each.path for each in appearances if each.hash not in outranked}

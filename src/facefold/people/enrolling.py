@@ -95,14 +95,7 @@ class Enroller:
         return {person: len(faces[name]) for name, person in enrolled.items()}
 
     def _faces_in(self, photo: int) -> list[StoredFace]:
-        """With their boxes in this very file, though they may be stored on a better copy."""
-        boxes = versions.boxes_in(self.db, photo)
-        return [
-            face._replace(box=boxes[face.id])
-            for version in versions.family(self.db, photo)
-            for face in photos.faces_in(self.db, version.id, self.pack.fingerprint)
-            if face.vector and face.id in boxes
-        ]
+        return [f for f in photos.faces_in(self.db, photo, self.pack.fingerprint) if f.vector]
 
     def _subject(
         self, examples: Examples, usable: dict[int, list[StoredFace]], person: int | None
