@@ -197,7 +197,7 @@ def fitted(options: argparse.Namespace, left_out: int | None) -> tuple[score.Net
 def calibration(network: score.Network, examples: Examples) -> Iterator[list[str]]:
     """What share of the pairs that are given each chance are one person, in each kind."""
     chance = special.expit(network(examples.inputs.T))
-    band = np.digitize(chance, [0.02, 0.1, 1 / 3, 2 / 3, 0.9, 0.98])
+    band = np.digitize(chance, [0.02, 0.1, 1 / 3, 5 / 8, 0.9, 0.98])
     chosen = {"all": examples.kind >= 0} | {k: examples.kind == n for n, k in enumerate(KINDS)}
     for kind, rows in chosen.items():
         same = np.bincount(band[rows], (examples.weight * examples.same)[rows], 7)
@@ -218,7 +218,7 @@ def source_of(network: score.Network) -> str:
 def main() -> None:
     network, examples = fitted(sets.parser(__doc__).parse_args(), None)
     Path(coefficients.__file__).write_text(source_of(network), encoding="utf-8")
-    bands = ["under 2%", "to 10%", "to 1/3", "to 2/3", "to 90%", "to 98%", "over"]
+    bands = ["under 2%", "to 10%", "to 1/3", "to 5/8", "to 90%", "to 98%", "over"]
     print_markdown(["Pairs given a chance of", *bands], calibration(network, examples))
 
 

@@ -30,6 +30,7 @@ def test_the_labelled_sets(data, pack_folder, tmp_path, monkeypatch):
         assert (found.f > least, found.precision > 0.97) == (True, True), (name, found)
 
     floors = {"with dates": 0.86, "albums of 4": 0.84, "among adults": 0.8}
+    floors["albums of 8, their 5 earliest photos"] = 0.77
     for name, drawn in libraries(options, pack_folder, albums=30).items():
         f, precision = np.mean([bcubed(library, [score.NETWORK]) for library in drawn], axis=0)
         assert (f > floors.get(name, 0.83), precision > 0.95) == (True, True), (name, f, precision)

@@ -6,11 +6,13 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from examples.make_sample import orl_faces, side_by_side
 from facefold.records import GroupSettings
 from tests.support import FACEFOLD, QuickLibrary, run
 
@@ -202,10 +204,12 @@ def test_photos_are_leafed_through_and_drawn_on_by_key(page, owner, library):
     expect(page.locator(f"#face-{first.id} .pick")).to_be_checked()
 
 
-def test_suggested_faces_are_marked_and_confirmed(page, owner, library, tmp_path):
+def test_suggested_faces_are_marked_and_confirmed(page, owner, library, album, tmp_path):
     library.name(1, "Subject 1")
     alone = next(face for face in library.faces(1) if len(library.faces(photo=face.photo)) == 1)
-    [added] = scan_a_copy(library, alone.path, tmp_path / "new.jpg")
+    [subject] = album.truth[next(p for p in album.truth if Path(p).name == alone.path.name)]
+    side_by_side([orl_faces()[subject][9]]).save(unseen := tmp_path / "unseen.jpg")
+    [added] = scan_a_copy(library, unseen, tmp_path / "new.jpg")
     page.goto(owner.server.address)
     follow(page, "1 to confirm")
     page.get_by_label("Face in new.jpg, to confirm").click()

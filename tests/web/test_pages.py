@@ -50,6 +50,7 @@ def test_pages_of_faces_cover_a_person_in_either_order(owner, library, monkeypat
 
 def test_a_page_that_was_emptied_gives_way_to_the_last(owner, library, monkeypatch):
     monkeypatch.setattr(paging, "FACES_A_PAGE", 2)
+    library.confirm_person(1)
     best = [face.id for face in library.faces(1)]
     library.reject(best[4:])
     assert listed(owner.read(f"/people/1?page=3&after={best[3]}"), "face") == best[2:4]

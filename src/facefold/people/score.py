@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facefold.people import coefficients
-from facefold.people.faces import Floats
+from facefold.people.faces import WEAK, Floats
 from facefold.people.features import Features, describe
 from facefold.people.groups import Groups, Pairs
 
@@ -21,10 +21,8 @@ def _log_odds_of(chance: float) -> float:
 
 SURE = _log_odds_of(0.98)
 """An edge of the graph that Chinese Whispers runs on."""
-JOIN = _log_odds_of(2 / 3)
-"""Two groups join. A wrong join is held to cost twice what a split does."""
-NAME = _log_odds_of(0.72)
-"""Faces join someone whom the user has confirmed, and so go to a folder that is trusted."""
+JOIN = _log_odds_of(5 / 8)
+"""Two groups join, or a face gets a name. A wrong join costs more than a split."""
 POSSIBLE = _log_odds_of(0.05)
 """Worth scoring again once the groups around them have changed."""
 ASK = _log_odds_of(0.002)
@@ -33,8 +31,11 @@ ASK = _log_odds_of(0.002)
 _FARTHEST, _STEEPNESS = 1.1, 20
 """Nothing joins from farther than this share of the match distance, whatever the network makes of
 a library unlike any that it was fitted on."""
-_IN_A_CROWD = 2
+_IN_A_CROWD = 2.25
 """More log odds are asked of a face from a crowd, where most people are strangers to the owner."""
+_AMONG_THE_POOR, _CLEAR = 5, 0.85
+"""And of a group with no clear faces. Half-hidden bystanders resemble each other, and have no
+labels for the fit to learn that from."""
 
 
 class Network(NamedTuple):
@@ -79,7 +80,9 @@ def margin(groups: Groups, pairs: Pairs, cutoff: float | None) -> Floats:
     """
     if cutoff is not None:
         return _STEEPNESS * (cutoff / groups.match_distance - groups.mean_distance(pairs))
-    least = np.where(groups.pinned[pairs.b], np.float32(NAME), np.float32(JOIN))
-    crowded = np.float32(JOIN) + _IN_A_CROWD * groups.in_crowds(pairs.a)
-    margins: Floats = log_odds(groups, pairs) - np.maximum(least, crowded)
+    poor = ((_CLEAR - groups.quality(pairs.b)) / (_CLEAR - WEAK)).clip(0, 1)
+    more = (
+        _IN_A_CROWD * groups.in_crowds(pairs.a) + _AMONG_THE_POOR * poor * ~groups.pinned[pairs.b]
+    )
+    margins: Floats = log_odds(groups, pairs) - JOIN - more
     return margins
