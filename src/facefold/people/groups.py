@@ -170,18 +170,19 @@ class Groups:
         """Which groups have any of these faces."""
         return np.bincount(self.label[rows], minlength=len(self)) > 0
 
-    def candidates(self, asking: Mask, *, any_distance: bool = False) -> Pairs:
-        """The pairs that are worth scoring for the groups `asking`."""
+    def candidates(self, asking: Mask, *, widely: bool = False) -> Pairs:
+        """The pairs worth scoring for the groups `asking`: `widely`, with all their neighbours."""
         rows = np.flatnonzero(asking)
         self.look(rows)
-        near = self.neighbors[rows, :_CANDIDATES] >= 0
-        near &= any_distance | (self.distances[rows, :_CANDIDATES] < _FARTHEST_CANDIDATE)
+        neighbors = self.neighbors[rows, : None if widely else _CANDIDATES]
+        near = neighbors >= 0
+        near &= widely or self.distances[rows, :_CANDIDATES] < _FARTHEST_CANDIDATE
         a, b = self.label[self._links.a], self.label[self._links.b]
         links = Pairs(a, b, self._links.nearest).take(asking[a] | asking[b])
         pairs = self.ordered(
             Pairs(
                 np.r_[links.a, rows.repeat(near.sum(axis=1))],
-                np.r_[links.b, self.neighbors[rows, :_CANDIDATES][near]],
+                np.r_[links.b, neighbors[near]],
                 np.r_[links.nearest, np.full(near.sum(), np.inf, np.float32)],
             )
         )

@@ -20,7 +20,7 @@ def suggest(groups: Groups, asking: Mask, person: Ints, centrality: Floats) -> S
     merit = centrality + faces.quality / np.float32(1000)
     shown = _best_faces(groups.label, merit, faces.key, len(groups))
     whose = person[shown]
-    pairs = groups.candidates(asking & groups.alive)
+    pairs = groups.candidates(asking & groups.alive, widely=True)
     pairs = pairs.take((whose[pairs.b] != NOBODY) & (whose[pairs.a] != whose[pairs.b]))
     odds = score.log_odds(groups, pairs)
 

@@ -31,7 +31,7 @@ def merge(
     for least in margins:
         asking = hopeful & groups.alive
         for _ in range(_MOST_ROUNDS):
-            pairs = groups.candidates(asking, any_distance=cutoff is not None)
+            pairs = groups.candidates(asking, widely=cutoff is not None)
             mover, target = groups.owner[pairs.a], groups.owner[pairs.b]
             allowed = (mover == NOBODY) | (mover == target)
             pairs = pairs.take(allowed if into is None else allowed & into[pairs.b])
