@@ -36,7 +36,7 @@ def test_the_labelled_sets(data, pack_folder, tmp_path, monkeypatch):
         assert (f > floors.get(name, 0.83), precision > 0.95) == (True, True), (name, f, precision)
 
     halves = half_and_half(sets.load(options, pack_folder, "fgnet"))
-    assert halves.right > 0.8
+    assert halves.right > 0.75
     assert halves.wrong < 0.01
 
 

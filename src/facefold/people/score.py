@@ -22,7 +22,10 @@ def _log_odds_of(chance: float) -> float:
 SURE = _log_odds_of(0.98)
 """An edge of the graph that Chinese Whispers runs on."""
 JOIN = _log_odds_of(5 / 8)
-"""Two groups join, or a face gets a name. A wrong join costs more than a split."""
+"""Two groups join. A wrong join costs more than a split."""
+NAME = _log_odds_of(0.64)
+"""Faces join someone whom the user has confirmed, and so go to a folder that is trusted. They
+must also lie within the match distance."""
 POSSIBLE = _log_odds_of(0.05)
 """Worth scoring again once the groups around them have changed."""
 ASK = _log_odds_of(0.002)
@@ -80,9 +83,10 @@ def margin(groups: Groups, pairs: Pairs, cutoff: float | None) -> Floats:
     """
     if cutoff is not None:
         return _STEEPNESS * (cutoff / groups.match_distance - groups.mean_distance(pairs))
+    odds = log_odds(groups, pairs) - _IN_A_CROWD * groups.in_crowds(pairs.a)
     poor = ((_CLEAR - groups.quality(pairs.b)) / (_CLEAR - WEAK)).clip(0, 1)
-    more = (
-        _IN_A_CROWD * groups.in_crowds(pairs.a) + _AMONG_THE_POOR * poor * ~groups.pinned[pairs.b]
-    )
-    margins: Floats = log_odds(groups, pairs) - JOIN - more
+    margins: Floats = odds - JOIN - _AMONG_THE_POOR * poor
+    named = groups.pinned[pairs.b]
+    within = _STEEPNESS * (1 - groups.mean_distance(pairs.take(named)))
+    margins[named] = np.minimum(odds[named] - NAME, within)
     return margins
